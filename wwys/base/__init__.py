@@ -1,0 +1,1 @@
+"""What every other subpackage needs: errors, label matching, progress and safe output."""

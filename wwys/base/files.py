@@ -1,0 +1,121 @@
+"""Reading small files, and writing output so that it appears whole or not at all."""
+
+import hashlib
+import os
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import chardet
+
+from wwys.base.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+ENCODING_SAMPLE = 2**22  # bytes
+
+
+def encoding_of(start: bytes) -> str:
+    """The encoding of a text file that begins with these bytes."""
+    found = chardet.detect(start, max_bytes=ENCODING_SAMPLE, include_encodings=_ENCODINGS)
+    return found["encoding"] or "utf-8"
+
+
+def existing_file(path: PathLike, what: str, limit: int) -> Path:
+    """``path``, once it is known to be a file of at most ``limit`` bytes."""
+    file = Path(path).expanduser()
+    if not file.is_file():
+        problem = "is a folder" if file.is_dir() else "does not exist"
+        raise InputError(f"{file} {problem}. Give the path of the {what}.")
+    if file.stat().st_size > limit:
+        raise InputError(f"{file} is over {limit // 2**20:,} MB, the limit for a {what}.")
+    return file
+
+
+def read_text(path: PathLike, what: str, limit: int) -> str:
+    raw = existing_file(path, what, limit).read_bytes()
+    try:
+        return raw.decode(encoding_of(raw))
+    except UnicodeError:
+        raise InputError(f"{path} is not text. Save the {what} as UTF-8.") from None
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def check_folder(folder: PathLike) -> Path:
+    """The folder's full path, once it is known that it could be written to or made."""
+    target = Path(folder).expanduser().resolve()
+    nearest = next(path for path in (target, *target.parents) if path.exists())
+    if not nearest.is_dir():
+        raise InputError(f"{nearest} is a file. Give a folder to write to.")
+    if not os.access(nearest, os.W_OK):
+        raise InputError(f"{nearest} cannot be written to. Give another folder.")
+    return target
+
+
+@contextmanager
+def staged_folder(folder: PathLike, inputs: Iterable[Path] = ()) -> Iterator[Path]:
+    """Give an empty folder whose files move into ``folder`` together when the block ends.
+
+    If the block or a move fails, ``folder`` is left as it was. Other files in it are never
+    touched, and none of ``inputs`` is ever replaced.
+    """
+    target = check_folder(folder)
+    existed = target.exists()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(
+        prefix=".wwys-", dir=target if existed else target.parent
+    ) as work:
+        new = Path(work) / "new"
+        new.mkdir()
+        yield new
+        names = sorted(path.relative_to(new) for path in new.rglob("*") if path.is_file())
+        for name in names:
+            check_file(target / name, inputs)
+        if target.exists():
+            _move_in(names, new, target, Path(work) / "old")
+        else:
+            new.rename(target)
+
+
+@contextmanager
+def staged_file(path: PathLike, inputs: Iterable[Path] = ()) -> Iterator[Path]:
+    """Give a path to write, which becomes ``path`` when the block ends."""
+    target = check_file(path, inputs)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".wwys-", dir=target.parent) as work:
+        yield Path(work) / target.name
+        (Path(work) / target.name).replace(target)
+
+
+def check_file(path: PathLike, inputs: Iterable[Path] = ()) -> Path:
+    """The file's full path, once it is known that writing it destroys no folder, device or input."""
+    target = Path(path).expanduser().resolve()
+    check_folder(target.parent)
+    if target.exists() and not target.is_file():
+        raise InputError(f"{target} is not a plain file, so it cannot be replaced. Name another.")
+    if target.exists() and any(source.exists() and target.samefile(source) for source in inputs):
+        raise InputError(f"{target} is an input of this run. Write the output somewhere else.")
+    return target
+
+
+def _move_in(names: list[Path], new: Path, target: Path, old: Path) -> None:
+    """Set every earlier file aside before any new one goes in, so that runs never mix."""
+    moves = [(target / name, old / name) for name in names if (target / name).exists()]
+    moves += [(new / name, target / name) for name in names]
+    begun = []
+    try:
+        for source, destination in moves:
+            destination.parent.mkdir(parents=True, exist_ok=True)
+            begun.append((source, destination))
+            source.replace(destination)
+    except BaseException:
+        for source, destination in reversed(begun):
+            if not source.exists():
+                destination.replace(source)
+        raise

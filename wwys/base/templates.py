@@ -1,0 +1,20 @@
+"""The Jinja environment. Whatever a template is given stays text."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import jinja2
+
+from wwys.base.resources import TEMPLATES
+
+
+def environment(overrides: Sequence[Path] = ()) -> jinja2.Environment:
+    """Templates from ``overrides`` first, and then wwys's own."""
+    return jinja2.Environment(
+        loader=jinja2.FileSystemLoader([*overrides, TEMPLATES]),
+        autoescape=jinja2.select_autoescape(["html"]),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )

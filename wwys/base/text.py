@@ -1,0 +1,49 @@
+"""Matching what people type, and naming it in messages."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Collection, Iterable
+
+from wwys.base.errors import InputError
+
+# Spacing, apostrophes in all their shapes, and invisible marks.
+_IGNORED = re.compile("[\\s'’‘ʼ`´′\u200b\u200e\u200f\ufeff]+")
+_PLAIN = str.maketrans("“”„‐‑–—", '"""----')
+
+
+def match_key(text: str) -> str:
+    """Equal for texts that differ only in case, spacing, apostrophes or typography."""
+    plain = _IGNORED.sub("", text).translate(_PLAIN)
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", plain).casefold())
+
+
+def quoted(text: object, limit: int = 60) -> str:
+    """A user's text as it appears in a message: on one line, and not too long."""
+    line = " ".join(str(text).split())
+    return f'"{line if len(line) <= limit else line[: limit - 1] + "…"}"'
+
+
+def listing(items: Iterable[object], limit: int = 8) -> str:
+    """Quoted items with commas between them, cut short after ``limit``."""
+    names = [quoted(item) for item in items]
+    rest = f" and {len(names) - limit} more" if len(names) > limit else ""
+    return ", ".join(names[:limit]) + rest
+
+
+def near_miss(text: str, choices: Iterable[str]) -> str:
+    """A sentence that suggests the closest choice, or nothing if none is close."""
+    by_key = {match_key(choice): choice for choice in choices}
+    close = difflib.get_close_matches(match_key(text), by_key, n=1)
+    return f" Did you mean {quoted(by_key[close[0]])}?" if close else ""
+
+
+def counted(n: int, noun: str) -> str:
+    """``1 phrase``, ``2,339 respondents``."""
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def check_choice(value: str, choices: Collection[str], what: str) -> None:
+    """Stop unless an option has one of its allowed values."""
+    if value not in choices:
+        raise InputError(f"There is no {what} {quoted(value)}. Choose from {listing(choices, 20)}.")
