@@ -1,0 +1,63 @@
+"""Checked, coded responses: what every later step works on."""
+
+import hashlib
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from wwys.base.text import match_key
+from wwys.numerics.arrays import Ints
+from wwys.numerics.wordsticks import MISSING
+
+
+@dataclass(frozen=True)
+class Responses:
+    """One row for each respondent who answered a phrase."""
+
+    ids: pd.Index
+    context: pd.Categorical  #: missing where none was assigned
+    answers: Ints  #: (respondents, phrases): scale positions from 0, or -1
+    phrases: tuple[str, ...]
+    scale: tuple[str, ...]
+    variables: pd.DataFrame  #: the columns that the study's ``analysis`` section names
+    exclusions: pd.DataFrame  #: the rows left out: ``reason``, ``context``, ``n``
+    source: str
+    path: Path | None = None
+    notes: tuple[str, ...] = field(default=())  #: what a reader of the results should know
+
+    def __len__(self) -> int:
+        return len(self.answers)
+
+    def __repr__(self) -> str:
+        return f"<Responses: {len(self):,} respondents, {len(self.phrases)} phrases>"
+
+    @property
+    def n_answered(self) -> Ints:
+        return (self.answers != MISSING).sum(axis=1)
+
+    def fingerprint(self) -> str:
+        """A digest of all the answers together, whatever the order of rows and columns."""
+        used = np.flatnonzero((self.answers != MISSING).any(axis=0))
+        keys = sorted((match_key(self.phrases[j]), j) for j in used)
+        answers = np.ascontiguousarray(self.answers[:, [j for _, j in keys]], dtype=np.int8)
+        rows = np.sort(answers.view(f"S{len(keys)}").ravel())
+        return hashlib.sha256(repr([key for key, _ in keys]).encode() + rows.tobytes()).hexdigest()
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row a respondent and one column a phrase, with the scale's labels."""
+        answers = {
+            phrase: pd.Categorical.from_codes(column, self.scale, ordered=True)
+            for phrase, column in zip(self.phrases, self.answers.T, strict=True)
+        }
+        who = pd.DataFrame({"respondent": self.ids, "context": self.context})
+        return pd.concat([who, self.variables, pd.DataFrame(answers)], axis=1)
+
+
+def count_exclusions(reasons: pd.Categorical, context: pd.Categorical) -> pd.DataFrame:
+    """Rows by reason and context. Those with no reason are not counted."""
+    frame = pd.DataFrame({"reason": reasons, "context": context})[pd.notna(reasons)]
+    counts = frame.groupby(["reason", "context"], observed=True, dropna=False).size()
+    table = counts.reset_index(name="n").astype({"reason": object, "context": object})
+    return table.fillna({"context": ""})
