@@ -1,0 +1,65 @@
+"""Bias and 95% coverage of both estimators, by form length and source of the calibration.
+
+    python benchmarks/coverage.py [--runs 2000] [--workers N]
+
+Each run is a three-arm study of 1,500 people, with phrases from the bank. One arm lowers
+outspokenness by 1; the other also moves lexical ideology right by 1. A separate calibration is
+fitted afresh in each run, to 1,000 other people.
+"""
+
+import argparse
+
+import numpy as np
+import pandas as pd
+
+import wwys
+from wwys.effects.design import make_design
+from wwys.effects.traits import trait_effects
+from wwys.measurement.storage import BANK
+from wwys.simulation.replication import replicate
+from wwys.simulation.truth import Truth, draw_responses
+from wwys.study.schema import TRAITS
+
+EFFECTS = {"control": (0, 0), "quieter": (0, -1), "both": (1, -1)}
+bank = wwys.load_calibration(BANK)
+
+
+def one_run(seed):
+    rng, tables = np.random.default_rng([2, seed]), []
+    for length in (11, 20):
+        # The six phrases that everyone in the bank's study saw, then both ends of its pool.
+        rows = [*range(6), *(6 + i // 2 if i % 2 else 39 - i // 2 for i in range(length - 6))]
+        phrases = {"fixed": [bank.names[j] for j in rows], "right_anchor": "America first"}
+        contexts = {name: name for name in EFFECTS}
+        study = wwys.load_study(
+            {"scale": bank.scale, "phrases": phrases, "contexts": contexts, "control": "control"}
+        )
+        truth = Truth(bank.parameters[rows], bank.outspokenness_sd, np.array([*EFFECTS.values()]))
+        sample = draw_responses(study, truth, 1500, rng)
+        others = draw_responses(study, truth, 1000, rng, arms=np.zeros(1000, dtype=int))
+        for source, data in {"own": sample, "separate": others}.items():
+            fitted = wwys.calibrate(study, data, method="laplace")
+            scores = wwys.score(study, sample, fitted)
+            design, aligned = make_design(study, sample), fitted.align(study, sample)
+            table = trait_effects(design, sample, fitted, aligned, scores).table
+            tables.append(table.assign(phrases=length, calibration=source))
+    return pd.concat(tables)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=2000)
+    parser.add_argument("--workers", type=int)
+    options = parser.parse_args()
+    runs = pd.concat(replicate(one_run, range(options.runs), "Simulating", options.workers))
+    runs["truth"] = [
+        EFFECTS[c][TRAITS.index(t)] for c, t in zip(runs.context, runs.trait, strict=True)
+    ]
+    runs["covered"] = 100.0 * runs.truth.between(runs.conf_low, runs.conf_high)
+    cells = runs.groupby(["phrases", "calibration", "context", "trait", "truth", "estimator"])
+    table = cells[["estimate", "covered"]].agg(["mean", "sem"]).unstack("estimator")
+    print(table.round(3).to_string())
+
+
+if __name__ == "__main__":
+    main()

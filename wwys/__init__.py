@@ -1,0 +1,53 @@
+"""Design, field and analyse "What Would You Say?" survey experiments.
+
+>>> import wwys
+>>> analysis = wwys.analyze("study.yaml", "responses.csv", out="results")  # doctest: +SKIP
+>>> analysis.effects  # doctest: +SKIP
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from wwys.base.errors import EngineError, FitError, InputError, WwysError
+from wwys.base.version import __version__
+
+# The rest loads on first use, so that importing wwys is quick.
+_HOMES = {
+    "wwys.study": ["Study", "load_study"],
+    "wwys.data": ["Responses", "read_responses"],
+    "wwys.measurement": ["Calibration", "Scores", "calibrate", "load_calibration", "score"],
+    "wwys.workflow.analysis": ["Analysis", "analyze"],
+    "wwys.workflow.demo": ["Demo", "demo"],
+}
+
+if TYPE_CHECKING:
+    from wwys import stan as stan
+    from wwys.data import Responses as Responses
+    from wwys.data import read_responses as read_responses
+    from wwys.measurement import Calibration as Calibration
+    from wwys.measurement import Scores as Scores
+    from wwys.measurement import calibrate as calibrate
+    from wwys.measurement import load_calibration as load_calibration
+    from wwys.measurement import score as score
+    from wwys.study import Study as Study
+    from wwys.study import load_study as load_study
+    from wwys.workflow.analysis import Analysis as Analysis
+    from wwys.workflow.analysis import analyze as analyze
+    from wwys.workflow.demo import Demo as Demo
+    from wwys.workflow.demo import demo as demo
+
+__all__ = ["EngineError", "FitError", "InputError", "WwysError", "__version__"]
+__all__ += [name for names in _HOMES.values() for name in names]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "stan":
+        return import_module("wwys.stan")
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(module), name)
+    raise AttributeError(f"module 'wwys' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "stan"]

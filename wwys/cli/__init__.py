@@ -1,0 +1,38 @@
+"""The command line: it parses, calls the Python API, and prints."""
+
+import logging
+import signal
+import sys
+from collections.abc import Sequence
+
+from wwys.base.errors import WwysError
+from wwys.cli.parser import make_parser
+
+MISTAKE, INTERRUPTED = 2, 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = make_parser().parse_args(arguments)
+    log, handler = logging.getLogger("wwys"), logging.StreamHandler()
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    # A polite kill unwinds as Ctrl-C does, so that nothing half-written stays behind.
+    before = signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    try:
+        return options.run(options) or 0
+    except WwysError as error:
+        print(f"wwys: {error}", file=sys.stderr)
+        return MISTAKE
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        print(f"wwys: {where}{error.strerror or error}", file=sys.stderr)
+        return MISTAKE
+    except KeyboardInterrupt:
+        print("wwys: interrupted. Earlier results are untouched.", file=sys.stderr)
+        return INTERRUPTED
+    finally:
+        signal.signal(signal.SIGTERM, before)
+        log.removeHandler(handler)

@@ -1,0 +1,1 @@
+"""What each context did: to the two traits, and to each phrase."""

@@ -1,0 +1,101 @@
+"""Both stages in Stan: the data that the programs take, and what comes back."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from wwys import stan
+from wwys.base.progress import progress_bar
+from wwys.base.resources import STAN
+from wwys.numerics import parameters
+from wwys.numerics.arrays import Floats, Ints, row_blocks
+from wwys.numerics.laplace import LaplaceFit
+from wwys.numerics.scoring import TraitPosteriors, score_respondents
+from wwys.numerics.whitening import Whitening, whiten
+from wwys.numerics.wordsticks import one_hot
+
+CHAINS = 4
+RESPONDENTS_PER_RUN = 500  # in stage two, where respondents are independent
+
+
+def answer_data(answers: Ints, points: int) -> dict[str, Any]:
+    """The variables of ``stan/include/answers.stan``."""
+    by_cell = one_hot(answers, points).tocsc()
+    n, j = answers.shape
+    return {"N": n, "J": j, "K": points, "first": by_cell.indptr + 1, "who": by_cell.indices + 1}
+
+
+def calibration_data(answers: Ints, points: int, whitening: Whitening) -> dict[str, Any]:
+    """The data of ``stan/calibrate.stan``."""
+    return (
+        answer_data(answers, points)
+        | vars(whitening)
+        | {
+            "slant_prior_sd": parameters.SLANT_PRIOR_SD,
+            "threshold_prior_sd": parameters.THRESHOLD_PRIOR_SD,
+            "sigma_prior_sd": parameters.SIGMA_PRIOR_SD,
+            "logged": parameters.logged(len(whitening.mode), points),
+            "R": whitening.alpha_follows.shape[1],
+        }
+    )
+
+
+def sample_phrases(
+    answers: Ints, points: int, start: LaplaceFit, engine: str, seed: int, until: stan.Convergence
+) -> tuple[stan.Program, stan.Draws, stan.Diagnostics]:
+    """Stage one by NUTS, giving draws of ``slant``, ``threshold`` and ``outspokenness_sd``."""
+    whitening = whiten(answers, points, start)
+    program = stan.load(
+        STAN / "calibrate.stan", calibration_data(answers, points, whitening), engine
+    )
+    rng = np.random.default_rng(seed)
+    sizes = {"z": len(start.mode), "u": len(answers), "v": len(answers)}
+    inits = [{name: rng.normal(size=n) for name, n in sizes.items()} for _ in range(CHAINS)]
+
+    def keep(draws: stan.Draws) -> dict[str, Floats]:
+        natural = parameters.to_natural(whitening.mode + draws["z"] @ whitening.root.T, points)
+        table = natural[..., :-1].reshape(*natural.shape[:2], -1, points)
+        return {
+            "slant": table[..., 0],
+            "threshold": table[..., 1:],
+            "outspokenness_sd": natural[..., -1],
+        }
+
+    with progress_bar("Calibrating", 2 * until.min_draws * CHAINS, "draws") as advance:
+        return program, *stan.sample_until_converged(program, inits, keep, seed, until, advance)
+
+
+def sample_respondents(
+    answers: Ints,
+    phrases: Floats,
+    sigma: float,
+    advance: Callable[[int], object],
+    engine: str,
+    seed: int,
+) -> TraitPosteriors:
+    """Stage two by NUTS, a few hundred respondents at a time."""
+    rng = np.random.default_rng(seed)
+    rough = score_respondents(answers, phrases, sigma)
+    mean, sd, correlation = (
+        np.empty_like(rough.mean),
+        np.empty_like(rough.sd),
+        np.empty(len(answers)),
+    )
+    for rows in row_blocks(len(answers), 1, RESPONDENTS_PER_RUN):
+        data = answer_data(answers[rows], phrases.shape[1]) | {"phrases": phrases, "sigma": sigma}
+        data["alpha_mean"], data["beta_mean"] = rough.mean[rows].T
+        data["alpha_scale"], data["beta_scale"] = rough.sd[rows].T
+        starts = [rng.normal(rough.mean[rows], rough.sd[rows]).T for _ in range(CHAINS)]
+        draws, _ = stan.sample_until_converged(
+            stan.load(STAN / "score.stan", data, engine),
+            [{"alpha": alpha, "beta": beta} for alpha, beta in starts],
+            lambda draws: draws.variables,
+            int(rng.integers(2**31 - 1)),
+            stan.Convergence(min_draws=1000),
+        )
+        traits = np.stack([draws["alpha"], draws["beta"]], axis=-1)
+        mean[rows], sd[rows] = traits.mean(axis=(0, 1)), traits.std(axis=(0, 1))
+        correlation[rows] = ((traits - mean[rows]) / sd[rows]).prod(axis=-1).mean(axis=(0, 1))
+        advance(len(data["alpha_mean"]))
+    return TraitPosteriors(mean, sd, correlation)

@@ -1,0 +1,99 @@
+"""Stage two: place each respondent, with the phrases held fixed."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from wwys import stan
+from wwys.base.files import PathLike, staged_file
+from wwys.base.progress import progress_bar
+from wwys.base.spreadsheets import write_csv
+from wwys.base.text import check_choice, counted
+from wwys.data import DataLike, read_responses
+from wwys.measurement.sampling import sample_respondents
+from wwys.measurement.storage import CalibrationLike, load_calibration
+from wwys.numerics.arrays import one_thread
+from wwys.numerics.scoring import TraitPosteriors, reliability, score_respondents
+from wwys.study import StudyLike, load_study
+from wwys.study.schema import TRAITS
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+SCORINGS = ("quadrature", "stan")
+
+
+@dataclass(frozen=True, repr=False)
+class Scores:
+    """Each respondent's posterior mean and s.d. on both traits, in the calibration's units."""
+
+    table: pd.DataFrame  #: what ``scores.csv`` holds
+    exclusions: pd.DataFrame  #: the rows that could not be scored
+    posteriors: TraitPosteriors
+    inputs: tuple[Path, ...] = ()
+
+    @property
+    def reliability(self) -> pd.Series:
+        """The share of each trait's variance that the scores carry."""
+        return pd.Series(reliability(self.posteriors.mean, self.posteriors.sd), index=TRAITS)
+
+    def save(self, path: PathLike) -> None:
+        with staged_file(path, self.inputs) as file:
+            write_csv(self.table, file)
+
+    def plot(self) -> "Figure":
+        """The respondent map: lexical ideology against outspokenness, by context."""
+        from wwys.plots.respondents import respondent_map
+
+        return respondent_map(self.table)
+
+    def __repr__(self) -> str:
+        return f"<Scores: {counted(len(self.table), 'respondent')}>"
+
+    def _repr_html_(self) -> str:
+        return self.table.to_html(index=False, float_format="{:.2f}".format, max_rows=12)
+
+
+@one_thread
+def score(
+    study: StudyLike,
+    data: DataLike,
+    calibration: CalibrationLike,
+    *,
+    out: PathLike | None = None,
+    scoring: str = "quadrature",
+    engine: str = "auto",
+    seed: int = 1,
+) -> Scores:
+    """Score respondents against a calibration. No score depends on anyone else's answers.
+
+    Parameters
+    ----------
+    out
+        A CSV file to save the scores in.
+    scoring
+        ``"quadrature"`` integrates each posterior exactly. ``"stan"`` samples it, as the paper
+        does, with ``engine`` and ``seed``; that is far slower, and serves as a check.
+    """
+    check_choice(scoring, SCORINGS, "scoring")
+    stan.check_seed(seed)
+    study, calibration = load_study(study), load_calibration(calibration)
+    responses = read_responses(study, data, for_effects=False)
+    aligned = calibration.align(study, responses)
+    with progress_bar("Scoring", len(responses), "respondents") as advance:
+        arguments = (aligned.answers, aligned.phrases, aligned.sigma, advance)
+        if scoring == "stan":
+            posteriors = sample_respondents(*arguments, engine, seed)
+        else:
+            posteriors = score_respondents(*arguments)
+    table = pd.DataFrame({"respondent": responses.ids, "context": responses.context})
+    for i, trait in enumerate(TRAITS):
+        table[trait], table[f"{trait}_sd"] = posteriors.mean[:, i], posteriors.sd[:, i]
+    table["n_answered"] = responses.n_answered
+    inputs = tuple(path for path in (study.path, responses.path, calibration.path) if path)
+    scores = Scores(table, responses.exclusions, posteriors, inputs)
+    if out is not None:
+        scores.save(out)
+    return scores

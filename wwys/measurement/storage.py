@@ -1,0 +1,39 @@
+"""Opening a stored calibration."""
+
+import json
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from wwys.base.errors import InputError
+from wwys.base.files import PathLike, read_text
+from wwys.measurement.calibration import Calibration
+from wwys.measurement.document import FORMAT, VERSION, Document
+
+CalibrationLike = Calibration | PathLike
+
+MAX_BYTES = 2**30
+BANK = Path(__file__).with_name("us-2023.json")
+
+
+def load_calibration(calibration: CalibrationLike) -> Calibration:
+    """Read and check a file that ``wwys calibrate`` or ``wwys analyze`` wrote."""
+    if isinstance(calibration, Calibration):
+        return calibration
+    mend = "Use the file as wwys wrote it, or calibrate again."
+    text = read_text(calibration, "calibration", MAX_BYTES)
+    try:
+        content = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{calibration} is cut short or is not JSON ({error}). {mend}") from None
+    if not isinstance(content, dict) or content.get("format") != FORMAT:
+        raise InputError(f"{calibration} is not a wwys calibration. Make one with wwys calibrate.")
+    if isinstance(version := content.get("version"), int) and version > VERSION:
+        raise InputError(f"{calibration} is of format {version}, from a later wwys. Upgrade wwys.")
+    try:
+        return Calibration(Document.model_validate(content), path=Path(calibration).expanduser())
+    except ValidationError as failure:
+        first = failure.errors(include_input=False)[0]
+        where = "".join(f"{part}: " for part in first["loc"])
+        problem = first["msg"].removeprefix("Value error, ").split(". ")[0]
+        raise InputError(f"{calibration} is damaged ({where}{problem}). {mend}") from None

@@ -1,0 +1,1 @@
+"""Figures. Each function takes tidy tables or arrays and returns a matplotlib figure."""

@@ -1,0 +1,55 @@
+"""What a calibration says about the phrases."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from wwys.numerics.arrays import Floats
+from wwys.plots import style
+
+
+@style.styled
+def slants(phrases: pd.DataFrame) -> Figure:
+    """Each phrase's slant, with its 95% interval, from left to right."""
+    table = phrases.sort_values("slant")
+    figure = style.new_figure(style.rows_height(len(table)))
+    axes, rows = figure.subplots(), np.arange(len(table))
+    colours = np.where(table["slant"] < 0, style.LEFT, style.RIGHT).tolist()
+    margin = 1.96 * table["slant_sd"]
+    axes.hlines(rows, table["slant"] - margin, table["slant"] + margin, colours, linewidth=1.1)
+    axes.scatter(table["slant"], rows, s=18, c=colours, zorder=3)
+    axes.axvline(0, color=style.GREY, linewidth=0.6)
+    axes.grid(axis="y", linewidth=0.5)
+    axes.set_xlabel("← left\u2003\u2003Slant\u2003\u2003right →")
+    style.label_rows(axes, list(table["phrase"]))
+    return figure
+
+
+@style.styled
+def sticks(phrases: pd.DataFrame, scale: Sequence[str], ideology: Floats, shares: Floats) -> Figure:
+    """The likeliest answer along lexical ideology; uncertain boundaries come out blurred.
+
+    ``shares`` is (phrases, ideology, scale points): how often each answer was the likeliest.
+    Phrases are ordered by side, and then by how far out one must be to say them.
+    """
+    middle = phrases.filter(regex=r"^threshold_\d$").mean(axis=1)
+    side = np.where(phrases["slant"] < 0, -1, 1)
+    order = np.lexsort([side * middle / phrases["slant"].abs().clip(0.2), side])
+    colours = style.answer_colours(len(scale))
+    figure = style.new_figure(style.rows_height(len(order)) + 0.5)
+    axes = figure.subplots()
+    extent = (ideology[0], ideology[-1], len(order) - 0.5, -0.5)
+    pixels = (shares[order] @ colours).clip(0, 1)
+    axes.imshow(pixels, aspect="auto", extent=extent, interpolation="nearest")
+    axes.hlines(np.arange(len(order) + 1) - 0.5, *extent[:2], "white", linewidth=2.2)
+    axes.set_xlabel(style.IDEOLOGY_AXIS)
+    style.label_rows(axes, list(phrases["phrase"].iloc[order]))
+    handles = [
+        Patch(facecolor=colour, edgecolor=style.GREY, linewidth=0.4, label=style.wrapped(label, 24))
+        for colour, label in zip(colours, scale, strict=True)
+    ]
+    figure.legend(handles=handles, loc="outside upper center", ncols=min(4, len(scale)), fontsize=8)
+    return figure

@@ -1,0 +1,133 @@
+"""One look for every figure: legible in print and with colour blindness."""
+
+import functools
+import io
+import textwrap
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, ParamSpec
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from wwys.numerics.arrays import Floats
+
+P = ParamSpec("P")
+
+WIDTH = 7.2  # inches: a printed page's text width
+INK, GREY, FAINT = "#1f2428", "#6b737b", "#e3e6e9"
+LEFT, RIGHT = "#0072b2", "#d55e00"
+IDEOLOGY_AXIS = "← left\u2003\u2003Lexical ideology\u2003\u2003right →"
+OUTSPOKENNESS_AXIS = "← quieter\u2003\u2003Outspokenness\u2003\u2003bolder →"
+
+# Okabe and Ito's colours. Each always comes with its own marker, so colour is never the only cue.
+_COLOURS = ["#1f2428", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"]
+_MARKERS = "osD^vPX<"
+_SETTINGS: dict[Any, Any] = {
+    "font.size": 9,
+    "axes.titlesize": 9.5,
+    "axes.titlelocation": "left",
+    "axes.titleweight": "bold",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": GREY,
+    "axes.axisbelow": True,
+    "grid.color": FAINT,
+    "xtick.color": GREY,
+    "ytick.color": GREY,
+    "xtick.labelcolor": INK,
+    "ytick.labelcolor": INK,
+    "legend.frameon": False,
+    "text.parse_math": False,  # a phrase may hold dollar signs
+    "text.usetex": False,
+    "svg.fonttype": "none",  # the reader's browser has fonts for every script
+    "svg.hashsalt": "wwys",
+    "pdf.fonttype": 42,
+    "savefig.dpi": 200,
+}
+
+
+@contextmanager
+def _style() -> Iterator[None]:
+    with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        yield
+
+
+class Plot(Figure):
+    """A figure that keeps its look when saved, and shows in a notebook without pyplot."""
+
+    def savefig(self, *args: Any, **kwargs: Any) -> None:
+        with _style():
+            super().savefig(*args, **kwargs)
+
+    def _repr_png_(self) -> bytes:
+        self.savefig(image := io.BytesIO(), format="png", dpi=110)
+        return image.getvalue()
+
+
+def styled(draw: Callable[P, Figure]) -> Callable[P, Figure]:
+    """Run a plotting function in the house style, leaving the user's own settings alone."""
+
+    @functools.wraps(draw)
+    def wrapper(*args: P.args, **kwargs: P.kwargs) -> Figure:
+        with _style():
+            return draw(*args, **kwargs)
+
+    return wrapper
+
+
+def new_figure(height: float, width: float = WIDTH) -> Figure:
+    return Plot(figsize=(width, height), layout="constrained")
+
+
+def panels(count: int, height: float, across: int = 3, **sharing: Any) -> tuple[Figure, list[Axes]]:
+    """``count`` panels, each ``height`` inches tall, in rows of at most ``across``."""
+    columns = 2 if count == 4 else min(count, across)
+    rows = -(-count // columns)
+    figure = new_figure(0.4 + height * rows)
+    axes = list(figure.subplots(rows, columns, squeeze=False, **sharing).flat)
+    for unused in range(count, len(axes)):
+        axes[unused].remove()
+        axes[unused - columns].tick_params(labelbottom=True)
+    return figure, axes[:count]
+
+
+def series(index: int) -> dict[str, Any]:
+    """The colour and marker of a context or group. Number 0 is the control."""
+    return {"color": _COLOURS[index % len(_COLOURS)], "marker": _MARKERS[index % len(_MARKERS)]}
+
+
+def answer_colours(points: int) -> Floats:
+    """RGB for each scale point, from light (least willing) to dark."""
+    return matplotlib.colormaps["YlGnBu"](np.linspace(0.06, 0.95, points))[:, :3]
+
+
+def short(text: object, width: int = 34) -> str:
+    line = " ".join(str(text).split())
+    return line if len(line) <= width else line[: width - 1] + "…"
+
+
+def wrapped(text: object, width: int = 26) -> str:
+    return textwrap.fill(str(text), width, max_lines=2, placeholder="…")
+
+
+def zero_lines(axes: Axes) -> None:
+    axes.axhline(0, color=GREY, linewidth=0.6, zorder=1)
+    axes.axvline(0, color=GREY, linewidth=0.6, zorder=1)
+
+
+def label_rows(axes: Axes, labels: list[str]) -> None:
+    """Name rows 0, 1, ... from the top."""
+    axes.set_yticks(range(len(labels)), [short(label) for label in labels], fontsize=8)
+    axes.set_ylim(len(labels) - 0.4, -0.6)
+    axes.tick_params(axis="y", length=0)
+    axes.spines["left"].set_visible(False)
+
+
+def rows_height(rows: int) -> float:
+    """Inches for a panel with a row for each phrase."""
+    return 0.7 + 0.165 * max(rows, 6)
