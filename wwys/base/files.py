@@ -94,7 +94,7 @@ def staged_file(path: PathLike, inputs: Iterable[Path] = ()) -> Iterator[Path]:
 
 
 def check_file(path: PathLike, inputs: Iterable[Path] = ()) -> Path:
-    """The file's full path, once it is known that writing it destroys no folder, device or input."""
+    """The file's full path, if writing it would destroy no folder, device or input."""
     target = Path(path).expanduser().resolve()
     check_folder(target.parent)
     if target.exists() and not target.is_file():

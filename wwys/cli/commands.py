@@ -24,9 +24,7 @@ def calibrate(options: Namespace) -> None:
     )
     for note in result.notes:
         print(f"Note: {note}")
-    print(
-        f"Wrote {options.out}: {len(result.names)} phrases, from {result.n_respondents:,} respondents."
-    )
+    print(f"Wrote {options.out}: {len(result.names)} phrases, {result.n_respondents:,} people.")
 
 
 def score(options: Namespace) -> None:

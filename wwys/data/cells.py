@@ -104,10 +104,11 @@ def decode_ids(table: Table, column: pd.Series) -> pd.Index:
         )
     if (repeated := ids.duplicated()).any():
         again = repeated.argmax()
+        first = column.index[(ids == ids[again]).argmax()]
         raise table.mistake(
             column.index[again],
             column.name,
-            f"the id {quoted(ids[again])} is also in row {column.index[(ids == ids[again]).argmax()]}. "
+            f"the id {quoted(ids[again])} is also in row {first}. "
             "Remove one of the rows, or correct the id.",
         )
     return ids
@@ -130,7 +131,8 @@ def decode_variable(table: Table, column: pd.Series, study: Study, name: str) ->
     for i in np.argsort(-np.bincount(codes, minlength=len(texts)), kind="stable"):
         spelling.setdefault(keys[i], " ".join(texts[i].split()) if words[i] else keys[i])
     levels = np.array([spelling[key] for key in keys], dtype=object)
-    return pd.Series(pd.Categorical(np.where(absent, None, levels)[codes]))
+    levels[absent] = None
+    return pd.Series(pd.Categorical(levels[codes]))
 
 
 def _refuse_stray_words(table: Table, column: pd.Series, words: Bools, given: Bools) -> None:

@@ -111,7 +111,7 @@ def _read(
 
 
 def _evened(line: str, row: int, separator: str, width: int, path: Path) -> list[str]:
-    """The cells of a row with too few or too many. Spreadsheets drop and add empty ones at the end."""
+    """A row with too few cells or too many. Spreadsheets drop and add empty ones at the end."""
     cells = next(csv.reader(io.StringIO(line, newline=""), delimiter=separator, strict=True), [])
     if any(cell.strip() for cell in cells[width:]):
         raise InputError(

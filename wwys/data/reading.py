@@ -1,5 +1,7 @@
 """Reading responses that have one row a respondent and one column a phrase."""
 
+from typing import TypeAlias
+
 import numpy as np
 import pandas as pd
 
@@ -14,7 +16,7 @@ from wwys.numerics.wordsticks import MISSING
 from wwys.study import Study, StudyLike, load_study
 from wwys.study.schema import AFTER_TREATMENT
 
-DataLike = Responses | pd.DataFrame | PathLike
+DataLike: TypeAlias = Responses | pd.DataFrame | PathLike
 
 MAX_BYTES = 2**32
 

@@ -97,5 +97,5 @@ def sample_respondents(
         traits = np.stack([draws["alpha"], draws["beta"]], axis=-1)
         mean[rows], sd[rows] = traits.mean(axis=(0, 1)), traits.std(axis=(0, 1))
         correlation[rows] = ((traits - mean[rows]) / sd[rows]).prod(axis=-1).mean(axis=(0, 1))
-        advance(len(data["alpha_mean"]))
+        advance(len(mean[rows]))
     return TraitPosteriors(mean, sd, correlation)

@@ -200,7 +200,7 @@ def _check_anchor(estimate: Floats, covariance: Floats, names: list[str], study:
         f"{study.source}: phrases.right_anchor, {quoted(names[anchor])}, has no clear slant "
         f"({abs(slant[anchor]):.2f}, s.d. {sd[anchor]:.2f}), so left cannot be told from right. "
         + (
-            f"Name a phrase that is plainly right-wing. The clearest slants belong to {listing(ends)}."
+            f"Name a plainly right-wing phrase. The clearest slants belong to {listing(ends)}."
             if ends
             else "No phrase has one: collect more answers, or use a calibration from another study."
         )

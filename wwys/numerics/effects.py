@@ -31,7 +31,7 @@ class LatentEffects:
 
 
 def control_axes(covariance: Floats) -> Floats:
-    """The map to traits of which, given this covariance, alpha has unit s.d. and beta is free of it."""
+    """The map that, given this covariance, gives alpha unit s.d. and frees beta of it."""
     return np.array([[covariance[0, 0] ** -0.5, 0], [-covariance[0, 1] / covariance[0, 0], 1]])
 
 

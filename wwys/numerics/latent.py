@@ -76,7 +76,7 @@ class _Problem:
         coefficients, precisions = self.unpack(theta)
         mean, precision = self.predictors @ coefficients, precisions[self.groups]
         pull = np.einsum("nab,nb->na", precision, mean)
-        natural = np.hstack([pull, -np.tensordot(precision, _BASIS, axes=[(1, 2), (1, 2)]) / 2])
+        natural = np.hstack([pull, -np.einsum("nab,kab->nk", precision, _BASIS) / 2])
         constant = np.log(self.area / (2 * np.pi) * np.sqrt(np.linalg.det(precisions)))
         constant = constant[self.groups] - (pull * mean).sum(axis=1) / 2
         for rows, chosen in self.blocks:
@@ -158,7 +158,7 @@ class LatentFit:
     def unpack(self, theta: Floats) -> tuple[Floats, Floats]:
         """Coefficients (predictors, 2) and covariances (groups, 2, 2) of a parameter vector."""
         coefficients, precisions = self._problem.unpack(theta)
-        return coefficients, np.linalg.inv(precisions)
+        return coefficients, np.asarray(np.linalg.inv(precisions), float)
 
     def influence(self, jacobian: Floats) -> Floats:
         """What each respondent adds to ``jacobian @ parameters``: (respondents, rows)."""

@@ -19,11 +19,9 @@ def respondent_map(scores: pd.DataFrame, control: str | None = None) -> Figure:
     )
     for index, (axes, name) in enumerate(zip(panels, names, strict=True)):
         traits, look = groups[name][["lexical_ideology", "outspokenness"]], style.series(index)
-        shown = traits.sample(min(len(traits), MAX_POINTS), random_state=0).to_numpy()
-        opacity = float(np.clip(10 / np.sqrt(len(shown)), 0.12, 0.7))
-        axes.scatter(
-            *shown.T, s=8, color=look["color"], alpha=opacity, linewidths=0, rasterized=True
-        )
+        x, y = traits.sample(min(len(traits), MAX_POINTS), random_state=0).to_numpy().T
+        opacity = float(np.clip(10 / np.sqrt(len(x)), 0.12, 0.7))
+        axes.scatter(x, y, s=8, color=look["color"], alpha=opacity, linewidths=0, rasterized=True)
         axes.plot(
             *traits.mean(), **look, markersize=8, markeredgecolor="white", markeredgewidth=1.5
         )

@@ -60,10 +60,12 @@ def _sentence(row: Any, trait: str, verbs: tuple[str, str], names: tuple[str, ..
     p = p_text(row.p_value)
     evidence = f"95% interval {low} to {high}, p {'' if p[0] == '<' else '= '}{p}"
     if row.p_value >= SIGNIFICANCE:
-        return f"{trait} showed no clear change: {signed(row.estimate_sd)} standard deviations ({evidence})."
+        size = signed(row.estimate_sd)
+        return f"{trait} showed no clear change: {size} standard deviations ({evidence})."
     side = int(row.estimate > 0)
     name = f" This is {names[side]}." if names[side] else ""
-    return f"{trait} {verbs[side]} by {abs(row.estimate_sd):.2f} standard deviations ({evidence}).{name}"
+    size = f"{abs(row.estimate_sd):.2f}"
+    return f"{trait} {verbs[side]} by {size} standard deviations ({evidence}).{name}"
 
 
 def _phrase_sentence(results: Results, context: str, control: str) -> str:

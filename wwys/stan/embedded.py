@@ -31,7 +31,7 @@ class EmbeddedProgram:
                 metric=settings.metric,
                 step_size=settings.step_size,
                 adapt_engaged=settings.warmup > 0,
-                inits=settings.inits and [self._unconstrained(v) for v in settings.inits],
+                inits=[*map(self._unconstrained, settings.inits)] if settings.inits else None,
                 refresh=0,
             )
         except (RuntimeError, ValueError) as error:

@@ -13,7 +13,7 @@ ENGINES = ("auto", "cmdstan", "embedded")
 
 
 def choose_engine(engine: str = "auto") -> str:
-    """Settle ``auto``: CmdStan where a recent one is installed, and otherwise the embedded engine."""
+    """Settle ``auto``: CmdStan where a recent one is installed, or else the embedded engine."""
     check_choice(engine, ENGINES, "engine")
     if engine == "embedded":
         return engine

@@ -1,0 +1,28 @@
+title: Strangers and liberals (simulated)
+scale:
+  - Definitely wouldn't say
+  - Probably wouldn't say
+  - Probably would say
+  - Definitely would say
+phrases:
+  fixed: [systemic racism, America first, human rights, big government, LatinX, snowflake]
+  pool:
+    - climate crisis
+    - toxic masculinity
+    - defund the police
+    - equity
+    - safe space
+    - eat the rich
+    - all lives matter
+    - patriot
+    - illegal alien
+    - traditional values
+    - mainstream media
+    - free speech
+  sample: 8
+  right_anchor: America first
+contexts:
+  friend: with a close friend, who knows you very well
+  stranger: with someone you just met, who doesn't know you too well
+  liberal: with the most liberal person you talk to
+control: friend
