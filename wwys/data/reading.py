@@ -35,10 +35,9 @@ def read_responses(study: StudyLike, data: DataLike, *, for_effects: bool = True
     else:
         table = read_delimited(existing_file(data, "data file", MAX_BYTES))
     phrase_columns = _phrase_columns(table, study)
+    id_column = table.find("respondent")
     if study.data.id:
         id_column = table.require(study.data.id, "data.id")
-    else:
-        id_column = table.find("respondent")
     context_column = table.find(study.data.context or "context")
     if for_effects and len(study.contexts) > 1:
         context_column = table.require(study.data.context or "context", "data.context")
