@@ -1,11 +1,14 @@
 """Small studies whose truth is known."""
 
+from pathlib import Path
+
 import numpy as np
 import yaml
 
 import wwys
 from wwys.simulation.truth import Truth, draw_responses
 
+EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 SCALE = ["Wouldn't say", "Might say", "Would say"]
 SIGMA = 1.5
 

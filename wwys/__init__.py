@@ -14,27 +14,41 @@ from wwys.base.version import __version__
 # The rest loads on first use, so that importing wwys is quick.
 _HOMES = {
     "wwys.study": ["Study", "load_study"],
-    "wwys.data": ["Responses", "read_responses"],
+    "wwys.data": ["Inspection", "Responses", "inspect", "read_responses"],
     "wwys.measurement": ["Calibration", "Scores", "calibrate", "load_calibration", "score"],
     "wwys.workflow.analysis": ["Analysis", "analyze"],
     "wwys.workflow.demo": ["Demo", "demo"],
+    "wwys.survey": ["BuiltSurvey", "build"],
+    "wwys.simulation.fielding": ["Simulation", "simulate"],
+    "wwys.workflow.checking": ["Check", "check"],
+    "wwys.workflow.drafting": ["Draft", "init"],
 }
 
 if TYPE_CHECKING:
     from wwys import stan as stan
+    from wwys.data import Inspection as Inspection
     from wwys.data import Responses as Responses
+    from wwys.data import inspect as inspect
     from wwys.data import read_responses as read_responses
     from wwys.measurement import Calibration as Calibration
     from wwys.measurement import Scores as Scores
     from wwys.measurement import calibrate as calibrate
     from wwys.measurement import load_calibration as load_calibration
     from wwys.measurement import score as score
+    from wwys.simulation.fielding import Simulation as Simulation
+    from wwys.simulation.fielding import simulate as simulate
     from wwys.study import Study as Study
     from wwys.study import load_study as load_study
+    from wwys.survey import BuiltSurvey as BuiltSurvey
+    from wwys.survey import build as build
     from wwys.workflow.analysis import Analysis as Analysis
     from wwys.workflow.analysis import analyze as analyze
+    from wwys.workflow.checking import Check as Check
+    from wwys.workflow.checking import check as check
     from wwys.workflow.demo import Demo as Demo
     from wwys.workflow.demo import demo as demo
+    from wwys.workflow.drafting import Draft as Draft
+    from wwys.workflow.drafting import init as init
 
 __all__ = ["EngineError", "FitError", "InputError", "WwysError", "__version__"]
 __all__ += [name for names in _HOMES.values() for name in names]

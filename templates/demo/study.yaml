@@ -24,5 +24,11 @@ phrases:
 contexts:
   friend: with a close friend, who knows you very well
   stranger: with someone you just met, who doesn't know you too well
-  liberal: with the most liberal person you talk to
+  liberal:
+    ask_name: Of all the people you talk to, who is the most liberal? Type a first name or initials.
+    wording: with {name}
 control: friend
+survey:
+  questions: [ideology, party, attention, age]
+analysis:
+  covariates: [ideology, party, age]

@@ -65,7 +65,7 @@ def staged_folder(folder: PathLike, inputs: Iterable[Path] = ()) -> Iterator[Pat
     If the block or a move fails, ``folder`` is left as it was. Other files in it are never
     touched, and none of ``inputs`` is ever replaced.
     """
-    target = check_folder(folder)
+    target, inputs = check_folder(folder), list(inputs)
     existed = target.exists()
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(

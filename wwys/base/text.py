@@ -1,6 +1,7 @@
 """Matching what people type, and naming it in messages."""
 
 import difflib
+import math
 import re
 import unicodedata
 from collections.abc import Collection, Iterable
@@ -10,12 +11,20 @@ from wwys.base.errors import InputError
 # Spacing, apostrophes in all their shapes, and invisible marks.
 _IGNORED = re.compile("[\\s'’‘ʼ`´′\u200b\u200e\u200f\ufeff]+")
 _PLAIN = str.maketrans("“”„‐‑–—", '"""----')
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?")
 
 
 def match_key(text: str) -> str:
     """Equal for texts that differ only in case, spacing, apostrophes or typography."""
     plain = _IGNORED.sub("", text).translate(_PLAIN)
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", plain).casefold())
+
+
+def number(text: str, decimal_comma: bool = False) -> float | None:
+    """The finite number that ``text`` spells, if it spells one."""
+    plain = text.strip().lower().replace("−", "-")
+    plain = plain.replace(",", ".") if decimal_comma else plain
+    return float(plain) if _NUMBER.fullmatch(plain) and math.isfinite(float(plain)) else None
 
 
 def quoted(text: object, limit: int = 60) -> str:

@@ -1,6 +1,7 @@
 """One function a command. Its docstring is its help."""
 
 from argparse import Namespace
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,46 @@ def _pick(options: Namespace, names: str) -> dict[str, Any]:
     return {name: getattr(options, name) for name in names.split()}
 
 
+def _print_notes(notes: Iterable[str]) -> None:
+    for note in notes:
+        print(f"Note: {note}")
+
+
 def demo(options: Namespace) -> None:
     """Run a whole simulated study, and set the results beside the truth."""
     print(wwys.demo(options.out, **_pick(options, "method engine seed")))
     print(f"Open {Path(options.out) / 'report.html'}")
+
+
+def init(options: Namespace) -> None:
+    """Write a commented study file to edit."""
+    draft = wwys.init(options.folder, **_pick(options, "from_export language templates"))
+    print(f"Wrote {draft.path}.", *(f"Check: {remark}" for remark in draft.to_check), sep="\n")
+
+
+def build(options: Namespace) -> None:
+    """Make the Qualtrics survey, a preview of it and a codebook."""
+    print(wwys.build(options.study, **_pick(options, "out block_only")))
+    print(f"Open {Path(options.out) / 'preview.html'}, then import survey.qsf into Qualtrics.")
+
+
+def simulate(options: Namespace) -> None:
+    """Write an export of the survey, as answered by simulated people."""
+    chosen = _pick(options, "out effects calibration dropout skip dont_know numeric seed")
+    _print_notes(wwys.simulate(options.study, options.n, **chosen).notes)
+    print(f"Wrote {options.out}: {options.n:,} responses.")
+
+
+def inspect(options: Namespace) -> None:
+    """Say what an export holds."""
+    found = wwys.inspect(options.export)
+    print(found.to_json() if options.json else found)
+
+
+def check(options: Namespace) -> int:
+    """Say whether an export shows the design working. The status is 1 if it does not."""
+    print(found := wwys.check(options.study, options.export))
+    return 0 if found.passed else 1
 
 
 def calibrate(options: Namespace) -> None:
@@ -22,8 +59,7 @@ def calibrate(options: Namespace) -> None:
     result = wwys.calibrate(
         options.study, *options.data, **_pick(options, "out method engine seed")
     )
-    for note in result.notes:
-        print(f"Note: {note}")
+    _print_notes(result.notes)
     print(f"Wrote {options.out}: {len(result.names)} phrases, {result.n_respondents:,} people.")
 
 

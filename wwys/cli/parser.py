@@ -2,9 +2,13 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
+from typing import Any
 
 from wwys.base.version import __version__
 from wwys.cli import commands
+
+_DEFAULT = "default: %(default)s"
+_MANY: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
 
 
 def make_parser() -> ArgumentParser:
@@ -25,6 +29,34 @@ def make_parser() -> ArgumentParser:
     sub.add_argument("--out", metavar="DIR", default="wwys-demo", help="default: %(default)s")
     _fitting(sub, method=True)
 
+    sub = command(commands.init, study=False)
+    sub.add_argument("folder", metavar="DIR", help="where to write study.yaml")
+    sub.add_argument("--from", dest="from_export", metavar="EXPORT", help="draft it from an export")
+    sub.add_argument("--language", metavar="CODE", help="write out every text, to translate")
+    sub.add_argument("--templates", action="store_true", help="write out the question templates")
+
+    sub = command(commands.build)
+    sub.add_argument("--out", metavar="DIR", required=True, help="the folder to write")
+    sub.add_argument("--block-only", action="store_true", help="assignment and phrases alone")
+
+    sub = command(commands.simulate)
+    sub.add_argument("--n", type=int, required=True, help="rows in the export")
+    sub.add_argument("--out", metavar="FILE", required=True, help="the export to write (CSV)")
+    _truth(sub)
+    sub.add_argument("--dropout", metavar="[CONTEXT=]RATE", help="default: 0.03", **_MANY)
+    sub.add_argument("--skip", metavar="RATE", type=float, default=0.01, help=_DEFAULT)
+    sub.add_argument("--dont-know", metavar="RATE", type=float, default=0.03, help=_DEFAULT)
+    sub.add_argument("--numeric", action="store_true", help="numbers in place of choice text")
+
+    sub = command(commands.inspect, study=False)
+    sub.add_argument("export", metavar="EXPORT", help="a file of responses")
+    sub.add_argument("--json", action="store_true", help="print JSON")
+
+    sub = command(commands.check)
+    sub.add_argument(
+        "export", metavar="EXPORT", help="test responses, a pilot, or the study so far"
+    )
+
     sub = command(commands.calibrate)
     sub.add_argument("data", metavar="DATA", nargs="+", help="one or more files of responses")
     sub.add_argument("--out", metavar="FILE", required=True, help="the calibration to write (JSON)")
@@ -42,6 +74,18 @@ def make_parser() -> ArgumentParser:
     sub.add_argument("--calibration", metavar="FILE", help="default: calibrate on DATA itself")
     _fitting(sub, method=True, scoring=True)
     return parser
+
+
+def _truth(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--effect",
+        dest="effects",
+        metavar="[CONTEXT:]TRAIT=SIZE",
+        help="a true effect, in model units",
+        **_MANY,
+    )
+    parser.add_argument("--calibration", metavar="FILE", help="the true phrases; default: the bank")
+    parser.add_argument("--seed", metavar="N", type=int, default=1, help=_DEFAULT)
 
 
 def _fitting(parser: ArgumentParser, method: bool = False, scoring: bool = False) -> None:

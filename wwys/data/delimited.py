@@ -14,43 +14,37 @@ from pyarrow import csv as arrow_csv
 
 from wwys.base.errors import InputError
 from wwys.base.files import ENCODING_SAMPLE, encoding_of
-from wwys.data.table import Table
+from wwys.data.table import HEAD_ROWS, Table, header_row
 
-HEAD_ROWS = 40  # where the header is sought
 _TEXT = pa.dictionary(pa.int32(), pa.string())
 
 
-def read_delimited(path: Path) -> Table:
+def read_delimited(path: Path, source: str) -> Table:
     with path.open("rb") as file:
         start = file.read(ENCODING_SAMPLE)
     encoding = encoding_of(start)
     text = start.decode(encoding, errors="replace")
     if "\0" in text:
-        raise InputError(f"{path} is not a text table. Save it as CSV.")
+        raise InputError(
+            f"{source} is not a text table. Give it its true ending, or save it as CSV."
+        )
     heads = {separator: _head(text, separator) for separator in ",;\t|"}
     separator = max(heads, key=lambda s: np.median([len(r) for r in heads[s] if any(r)] or [0]))
-    header = header_row(heads[separator], str(path))
+    header = header_row(heads[separator], source)
     names = [name.strip() for name in heads[separator][header]]
 
     def load(positions: Sequence[int]) -> pd.DataFrame:
         try:
-            frame = _read(path, encoding, separator, len(names), header + 1, positions)
+            return _read(path, source, encoding, separator, len(names), header + 1, positions)
         except (pa.ArrowInvalid, UnicodeError, csv.Error) as error:
             raise InputError(
-                f"{path} could not be read ({str(error)[:150]}). Look for a quotation mark that "
+                f"{source} could not be read ({str(error)[:150]}). Look for a quotation mark that "
                 "is never closed, or save the file again as UTF-8 CSV."
             ) from None
-        return frame
 
-    return Table(str(path), names, load, path, decimal_comma=separator != ",")
-
-
-def header_row(head: list[list[str]], source: str) -> int:
-    """The first row that is about as full as any: titles and notes above it are not."""
-    filled = [sum(bool(cell.strip()) for cell in row) for row in head]
-    if max(filled, default=0) < 2:
-        raise InputError(f"{source} holds no table: no row near its top has two filled cells.")
-    return next(i for i, count in enumerate(filled) if count >= max(2, 0.7 * max(filled)))
+    return Table(
+        source, names, load, heads[separator][header + 1 :], decimal_comma=separator != ","
+    )
 
 
 def _head(text: str, separator: str) -> list[list[str]]:
@@ -63,7 +57,13 @@ def _head(text: str, separator: str) -> list[list[str]]:
 
 
 def _read(
-    path: Path, encoding: str, separator: str, width: int, skip: int, positions: Sequence[int]
+    path: Path,
+    source: str,
+    encoding: str,
+    separator: str,
+    width: int,
+    skip: int,
+    positions: Sequence[int],
 ) -> pd.DataFrame:
     """The columns at ``positions``, below the first ``skip`` rows."""
     uneven: dict[int, str] = {}
@@ -92,7 +92,9 @@ def _read(
     ) as reader:
         table = reader.read_all()
     rows = np.delete(np.arange(1, len(table) + len(uneven) + 1), [n - 1 for n in uneven])
-    mended = {n: _evened(line, n, separator, width, path) for n, line in uneven.items() if n > skip}
+    mended = {
+        n: _evened(line, n, separator, width, source) for n, line in uneven.items() if n > skip
+    }
     if mended:
         extra = {name: [cells[int(name)] for cells in mended.values()] for name in wanted}
         table = pa.concat_tables([table, pa.table(extra, schema=table.schema)])
@@ -110,12 +112,12 @@ def _read(
     return frame[list(dict.fromkeys(positions))]
 
 
-def _evened(line: str, row: int, separator: str, width: int, path: Path) -> list[str]:
+def _evened(line: str, row: int, separator: str, width: int, source: str) -> list[str]:
     """A row with too few cells or too many. Spreadsheets drop and add empty ones at the end."""
     cells = next(csv.reader(io.StringIO(line, newline=""), delimiter=separator, strict=True), [])
     if any(cell.strip() for cell in cells[width:]):
         raise InputError(
-            f"{path}, row {row} has {len(cells)} cells under a header of {width}. Put quotation "
+            f"{source}, row {row} has {len(cells)} cells under a header of {width}. Put quotation "
             f"marks around any cell that holds {separator!r}."
         )
     return [*cells, *[""] * width][:width]

@@ -1,4 +1,4 @@
-"""Reading responses that have one row a respondent and one column a phrase."""
+"""Reading responses: from a file or frame to the respondents who count."""
 
 from typing import TypeAlias
 
@@ -6,19 +6,23 @@ import numpy as np
 import pandas as pd
 
 from wwys.base.errors import InputError
-from wwys.base.files import PathLike, existing_file
-from wwys.base.text import counted, listing, match_key, near_miss, quoted
+from wwys.base.text import listing
 from wwys.data import cells
-from wwys.data.delimited import read_delimited
-from wwys.data.responses import Responses, count_exclusions
-from wwys.data.table import Table, from_frame
+from wwys.data.containers import TableLike, open_table
+from wwys.data.responses import Responses, Roster, count_exclusions, first_reason
+from wwys.data.sheet import Sheet, read_sheet
+from wwys.numerics.arrays import Bools
 from wwys.numerics.wordsticks import MISSING
 from wwys.study import Study, StudyLike, load_study
-from wwys.study.schema import AFTER_TREATMENT
 
-DataLike: TypeAlias = Responses | pd.DataFrame | PathLike
+DataLike: TypeAlias = Responses | TableLike
 
-MAX_BYTES = 2**32
+FLAG_NAMES = {
+    "unfinished": "unfinished",
+    "speeders": "speeder",
+    "straight_liners": "straight-liner",
+    "failed_checks": "failed a check",
+}
 
 
 def read_responses(study: StudyLike, data: DataLike, *, for_effects: bool = True) -> Responses:
@@ -30,80 +34,93 @@ def read_responses(study: StudyLike, data: DataLike, *, for_effects: bool = True
     study = load_study(study)
     if isinstance(data, Responses):
         return _checked(data, study, for_effects)
-    if isinstance(data, pd.DataFrame):
-        table = from_frame(data)
-    else:
-        table = read_delimited(existing_file(data, "data file", MAX_BYTES))
-    phrase_columns = _phrase_columns(table, study)
-    id_column = table.find("respondent")
-    if study.data.id:
-        id_column = table.require(study.data.id, "data.id")
-    context_column = table.find(study.data.context or "context")
-    if for_effects and len(study.contexts) > 1:
-        context_column = table.require(study.data.context or "context", "data.context")
-    names = study.analysis.columns if for_effects else ()
-    variables = {name: table.require(name, "analysis") for name in names}
-    for name, column in variables.items():
-        if column in phrase_columns:
-            raise InputError(
-                f"{study.source}: analysis has {quoted(name)}, a phrase. {AFTER_TREATMENT}"
-            )
-    optional = [column for column in (id_column, context_column) if column is not None]
-    frame = table.load([*optional, *phrase_columns, *variables.values()])
+    with open_table(data) as table:
+        sheet = read_sheet(table, study, for_effects=for_effects)
+    responses = select(sheet, study)
+    if not len(responses):
+        counts = responses.exclusions.groupby("reason", sort=False)["n"].sum()
+        found = ", ".join(f"{reason}: {n:,}" for reason, n in counts.items()) or "no rows"
+        raise InputError(
+            f"{table.source} holds no answers from real respondents ({found}). To look at test "
+            "responses, use wwys check."
+        )
+    return responses
 
-    answers = np.empty((len(frame), len(phrase_columns)), dtype=np.int8)
-    for j, column in enumerate(phrase_columns):
-        answers[:, j] = cells.decode_answers(table, frame[column], study)
-    answered = (answers != MISSING).any(axis=1)
-    if not answered.any():
-        raise InputError(f"{table.source} holds no answers: its phrase columns are empty.")
-    present = ~np.logical_and.reduce([cells.is_blank(frame[column]) for column in frame])
-    if context_column is None:
-        codes = np.full(len(frame), 0 if len(study.contexts) == 1 else MISSING)
-    else:
-        codes = cells.decode_contexts(table, frame[context_column], study)
-    context = pd.Categorical.from_codes(codes, list(study.contexts))
-    reasons = pd.Categorical.from_codes((present & ~answered) - 1, ["answered no phrase"])
-    frame = frame[answered]
+
+def select(sheet: Sheet, study: Study) -> Responses:
+    """Keep those who answered a phrase, less any that ``analysis.drop`` names."""
+    table, drop = sheet.table, study.analysis.drop
+    if absent := [flag for flag in drop if flag not in sheet.flags]:
+        raise InputError(
+            f"{study.source}: analysis.drop has {listing(absent)}, but {table.source} has nothing "
+            "to tell that from. It takes Qualtrics's Finished and Duration columns, or a question "
+            "with a correct answer."
+        )
+    rules = {"answered no phrase": sheet.answers.max(axis=1) < 0}
+    rules |= {f"dropped: {FLAG_NAMES[flag]}": sheet.flags[flag].to_numpy() for flag in drop}
+    reasons = first_reason(rules, len(sheet.answers))
+    kept = pd.isna(reasons)
+    lost = ~kept & pd.notna(sheet.context)
+    if "failed_checks" in drop:
+        lost &= ~sheet.failed_early
+    notes = list(sheet.notes)
+    if late := [FLAG_NAMES[f] for f in drop if f != "failed_checks" or sheet.late_checks]:
+        notes.append(
+            f"Respondents were dropped for what they did after assignment ({', '.join(late)}). A "
+            "context can change that, so this may bias the effects. Compare a run without "
+            "analysis.drop."
+        )
+    answers = sheet.answers if kept.all() else sheet.answers[kept]
+    unknown = sheet.answers == cells.DONT_KNOW
+    offered = study.survey.dont_know or unknown.any()
+    flags = sheet.flags.rename(columns=FLAG_NAMES)
+    flags = flags.assign(**{"did not know a phrase": unknown.any(axis=1)}) if offered else flags
+
+    everyone = Roster(sheet.context, sheet.variables, sheet.randomized, flags)
+    counted = everyone[kept]
     return Responses(
-        ids=frame.index if id_column is None else cells.decode_ids(table, frame[id_column]),
-        context=context[answered],
-        answers=answers[answered],
+        ids=_ids(sheet, kept),
+        context=counted.context,
+        answers=np.maximum(answers, MISSING) if offered else answers,
         phrases=study.phrases.all,
         scale=study.scale,
-        variables=pd.DataFrame(
-            {
-                name: cells.decode_variable(table, frame[c], study, name)
-                for name, c in variables.items()
-            },
-            index=pd.RangeIndex(len(frame)),
+        variables=counted.variables,
+        exclusions=pd.concat(
+            [sheet.exclusions, count_exclusions(reasons, sheet.context)], ignore_index=True
         ),
-        exclusions=count_exclusions(reasons, context),
         source=table.source,
         path=table.path,
+        notes=tuple(notes),
+        labels=sheet.labels,
+        randomized=counted.randomized,
+        flags=counted.flags,
+        lost=everyone[lost],
+        unknown_phrases=_unknown_phrases(sheet, study) if offered else None,
     )
 
 
-def _phrase_columns(table: Table, study: Study) -> list[int]:
-    renamed = {match_key(phrase): column for phrase, column in study.data.columns.items()}
-    names = [renamed.get(match_key(phrase), phrase) for phrase in study.phrases.all]
-    found = [table.find(name) for name in names]
-    absent = [name for name, position in zip(names, found, strict=True) if position is None]
-    if absent:
-        others = [name for i, name in enumerate(table.names) if i not in found]
-        raise InputError(
-            f"{table.source} has no column for {counted(len(absent), 'phrase')}: "
-            f"{listing(absent)}.{near_miss(absent[0], others)} Name each column after its phrase, "
-            "or list it under data.columns in the study file."
-        )
-    positions = [position for position in found if position is not None]
-    if len(set(positions)) < len(positions):
-        twice = next(p for p in positions if positions.count(p) > 1)
-        raise InputError(
-            f"{table.source}: two phrases both match the column {quoted(table.names[twice])}. "
-            "Give each its own column, under data.columns in the study file."
-        )
-    return positions
+def _ids(sheet: Sheet, kept: Bools) -> pd.Index:
+    if sheet.id_column is None:
+        return sheet.frame.index[kept]
+    column = sheet.frame[sheet.id_column][kept]
+    if not sheet.is_export:
+        return cells.decode_ids(sheet.table, column)
+    # An export's ids are sometimes blanked or masked before it is shared.
+    ids = cells.stripped(column)
+    unnamed = (ids == "") | ids.duplicated(keep=False)
+    return ids.where(~unnamed, "row " + column.index.astype(str)) if unnamed.any() else ids
+
+
+def _unknown_phrases(sheet: Sheet, study: Study) -> pd.DataFrame:
+    tables = []
+    for context in study.contexts:
+        answers = sheet.answers[sheet.context == context]
+        counts = {
+            "n": (answers == cells.DONT_KNOW).sum(axis=0),
+            "total": (answers != MISSING).sum(axis=0),
+        }
+        tables.append(pd.DataFrame({"phrase": study.phrases.all, "context": context} | counts))
+    return pd.concat(tables, ignore_index=True)
 
 
 def _checked(responses: Responses, study: Study, for_effects: bool) -> Responses:

@@ -1,6 +1,7 @@
 """Checked, coded responses: what every later step works on."""
 
 import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,8 +9,22 @@ import numpy as np
 import pandas as pd
 
 from wwys.base.text import match_key
-from wwys.numerics.arrays import Ints
+from wwys.numerics.arrays import Bools, Ints
 from wwys.numerics.wordsticks import MISSING
+
+
+@dataclass(frozen=True)
+class Roster:
+    """What is known of some respondents, other than their answers."""
+
+    context: pd.Categorical
+    variables: pd.DataFrame
+    randomized: Bools
+    flags: pd.DataFrame
+
+    def __getitem__(self, who: Bools | Ints) -> "Roster":
+        frames = (frame.iloc[who].reset_index(drop=True) for frame in (self.variables, self.flags))
+        return Roster(self.context[who], next(frames), self.randomized[who], next(frames))
 
 
 @dataclass(frozen=True)
@@ -26,6 +41,11 @@ class Responses:
     source: str
     path: Path | None = None
     notes: tuple[str, ...] = field(default=())  #: what a reader of the results should know
+    labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  #: of variables' numbers
+    randomized: Bools | None = None  #: false for the ineligible, who all got the control
+    flags: pd.DataFrame | None = None  #: true for each speeder, straight-liner and so on
+    lost: Roster | None = None  #: those who were assigned a context, but are not here
+    unknown_phrases: pd.DataFrame | None = None  #: "don't know" answers, by phrase and context
 
     def __len__(self) -> int:
         return len(self.answers)
@@ -36,6 +56,12 @@ class Responses:
     @property
     def n_answered(self) -> Ints:
         return (self.answers != MISSING).sum(axis=1)
+
+    @property
+    def roster(self) -> Roster:
+        randomized = np.ones(len(self), dtype=bool) if self.randomized is None else self.randomized
+        flags = pd.DataFrame(index=range(len(self))) if self.flags is None else self.flags
+        return Roster(self.context, self.variables, randomized, flags)
 
     def fingerprint(self) -> str:
         """A digest of all the answers together, whatever the order of rows and columns."""
@@ -53,6 +79,14 @@ class Responses:
         }
         who = pd.DataFrame({"respondent": self.ids, "context": self.context})
         return pd.concat([who, self.variables, pd.DataFrame(answers)], axis=1)
+
+
+def first_reason(rules: Mapping[str, Bools], rows: int) -> pd.Categorical:
+    """For each row, the first rule that it meets, if any."""
+    codes = np.full(rows, -1)
+    for code, met in reversed(list(enumerate(rules.values()))):
+        codes[met] = code
+    return pd.Categorical.from_codes(codes, list(rules))
 
 
 def count_exclusions(reasons: pd.Categorical, context: pd.Categorical) -> pd.DataFrame:

@@ -8,9 +8,10 @@ import pandas as pd
 from wwys.base.errors import InputError
 from wwys.base.text import counted, listing, near_miss, quoted
 from wwys.data import Responses
-from wwys.data.cells import value_key
-from wwys.data.responses import count_exclusions
+from wwys.data.quality import attrition_notes, quality_table
+from wwys.data.responses import Roster, count_exclusions, first_reason
 from wwys.data.table import as_text
+from wwys.data.variables import holds
 from wwys.numerics.arrays import Bools, Floats, Ints
 from wwys.study import Study
 
@@ -25,22 +26,16 @@ class Design:
     arms: Ints  #: for each of ``rows``, its position in ``contexts``
     covariates: pd.DataFrame  #: for ``rows``; numeric or categorical, with gaps
     exclusions: pd.DataFrame
+    quality: pd.DataFrame  #: attrition and flags, by arm
     notes: tuple[str, ...]
 
 
 def make_design(study: Study, responses: Responses) -> Design:
     """Apply ``analysis.keep``, and set aside arms that are too small to estimate."""
-    notes: list[str] = []
-    reasons = np.full(len(responses), None, dtype=object)
-
-    def exclude(who: Bools, reason: str) -> None:
-        reasons[who & pd.isna(reasons)] = f"effects only: {reason}"
-
-    exclude(pd.isna(responses.context), "no context assigned")
-    for column, allowed in study.analysis.keep.items():
-        kept = _matches(study, responses.variables[column], column, allowed, notes)
-        exclude(~kept, f"{column} is not {' or '.join(allowed)}")
-    sizes = pd.Series(responses.context[pd.isna(reasons)]).value_counts()
+    roster = responses.roster
+    notes = _check_keep(study, responses)
+    rules = _rules(study, roster, responses)
+    sizes = pd.Series(roster.context[pd.isna(first_reason(rules, len(responses)))]).value_counts()
     contexts = [name for name in study.contexts if sizes[name] >= MIN_ARM]
     if len(study.contexts) > 1 and (study.control not in contexts or len(contexts) < 2):
         found = ", ".join(f"{quoted(name)} has {sizes[name]}" for name in study.contexts)
@@ -49,41 +44,57 @@ def make_design(study: Study, responses: Responses) -> Design:
             f"in another context, but {found}. Check the context column, and analysis.keep."
         )
     contexts = list(dict.fromkeys([study.control, *contexts]))
-    for name in study.contexts:
-        if name not in contexts:
-            exclude(responses.context == name, f"context has under {MIN_ARM} respondents")
-            notes.append(
-                f"{quoted(name)} has {counted(sizes[name], 'respondent')}, too few for an effect."
-            )
+    small = [name for name in study.contexts if name not in contexts]
+    notes += [
+        f"{quoted(n)} has {counted(sizes[n], 'respondent')}, too few for an effect." for n in small
+    ]
+    rules[f"context has under {MIN_ARM} respondents"] = responses.context.isin(small)
+    reasons = first_reason({f"effects only: {r}": met for r, met in rules.items()}, len(responses))
     rows = np.flatnonzero(pd.isna(reasons))
+    lost = responses.lost or roster[rows[:0]]
+    lost = lost[pd.isna(first_reason(_rules(study, lost, responses), len(lost.context)))]
+    lost = lost[lost.context.isin(contexts)]
+    quality = quality_table(roster[rows], lost)
     covariates = responses.variables.iloc[rows][list(study.analysis.covariates)]
     return Design(
         rows=rows,
         contexts=contexts,
         arms=responses.context[rows].set_categories(contexts).codes.astype(int),
         covariates=covariates.reset_index(drop=True),
-        exclusions=count_exclusions(pd.Categorical(reasons), responses.context),
-        notes=tuple(notes),
+        exclusions=count_exclusions(reasons, responses.context),
+        quality=quality,
+        notes=(*notes, *attrition_notes(quality)),
     )
 
 
-def _matches(
-    study: Study, values: pd.Series, column: str, allowed: tuple[str, ...], notes: list[str]
-) -> Bools:
-    text = as_text(values).remove_unused_categories()
-    keys = [value_key(level) for level in text.categories]
-    absent = [value for value in allowed if value_key(value) not in keys]
-    if len(absent) == len(allowed):
-        raise InputError(
-            f"{study.source}: analysis.keep would keep nobody. The column {quoted(column)} holds "
-            f"{listing(text.categories)}, and none of {listing(allowed)}."
-        )
-    notes += [
-        f"analysis.keep lists {quoted(value)} for {quoted(column)}, which nobody has."
-        + near_miss(value, text.categories)
-        for value in absent
-    ]
-    return np.isin(keys, [value_key(value) for value in allowed])[text.codes]
+def _rules(study: Study, roster: Roster, responses: Responses) -> dict[str, Bools]:
+    rules = {
+        "no context assigned": pd.isna(roster.context),
+        "not eligible, so not randomized": ~roster.randomized,
+    }
+    for column, allowed in study.analysis.keep.items():
+        kept = holds(roster.variables[column], responses.labels.get(column, {}), allowed)
+        rules[f"{column} is not {' or '.join(allowed)}"] = ~kept
+    return rules
+
+
+def _check_keep(study: Study, responses: Responses) -> list[str]:
+    notes = []
+    for column, allowed in study.analysis.keep.items():
+        values, labels = responses.variables[column], responses.labels.get(column, {})
+        present = list(as_text(values).remove_unused_categories().categories)
+        absent = [value for value in allowed if not holds(values, labels, [value]).any()]
+        if len(absent) == len(allowed):
+            raise InputError(
+                f"{study.source}: analysis.keep would keep nobody. The column {quoted(column)} "
+                f"holds {listing(present)}, and none of {listing(allowed)}."
+            )
+        notes += [
+            f"analysis.keep lists {quoted(value)} for {quoted(column)}, which nobody has."
+            + near_miss(value, present)
+            for value in absent
+        ]
+    return notes
 
 
 def covariate_matrix(covariates: pd.DataFrame, arms: Ints) -> tuple[Floats, list[str]]:

@@ -24,6 +24,8 @@ class Results:
     effects: pd.DataFrame
     phrase_effects: pd.DataFrame
     exclusions: pd.DataFrame
+    quality: pd.DataFrame
+    unknown_phrases: pd.DataFrame | None
     arm_sizes: pd.Series  #: respondents who count toward effects, by context
     self_calibrated: bool  #: whether the calibration was fitted to these respondents
     notes: tuple[str, ...]  #: what a reader of the results should know

@@ -1,5 +1,6 @@
 """Stage two: place each respondent, with the phrases held fixed."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -92,6 +93,8 @@ def score(
     for i, trait in enumerate(TRAITS):
         table[trait], table[f"{trait}_sd"] = posteriors.mean[:, i], posteriors.sd[:, i]
     table["n_answered"] = responses.n_answered
+    for flag, values in responses.roster.flags.items():
+        table[re.sub(r"\W", "_", str(flag))] = values
     inputs = tuple(path for path in (study.path, responses.path, calibration.path) if path)
     scores = Scores(table, responses.exclusions, posteriors, inputs)
     if out is not None:

@@ -25,6 +25,10 @@ Text = Annotated[str, AfterValidator(_visible)]
 Several = Annotated[
     tuple[T, ...], BeforeValidator(lambda v: [v] if isinstance(v, str | int | float) else v)
 ]
+#: One of a few fixed words, in any case.
+Word = BeforeValidator(
+    lambda v: v.strip().lower().replace("-", "_").replace(" ", "_") if isinstance(v, str) else v
+)
 
 
 class Section(BaseModel):
@@ -63,7 +67,7 @@ def one_of(text: str, choices: Iterable[str], key: str, what: str) -> str:
     by_key = {match_key(choice): choice for choice in choices}
     if match_key(text) not in by_key:
         hint = near_miss(text, by_key.values()) or f" Choose from {listing(by_key.values())}."
-        raise ValueError(f"{key}: {quoted(text)} is not one of the {what}.{hint}")
+        raise ValueError(f"{key and key + ': '}{quoted(text)} is not one of the {what}.{hint}")
     return by_key[match_key(text)]
 
 

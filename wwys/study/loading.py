@@ -57,7 +57,7 @@ def parse_study(text: str, source: str) -> Study:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise InputError(
             f"{source}, line {line}: this is not valid YAML ({error.problem}). Indent with "
-            "spaces, not tabs, and put quotes around text that holds a colon, # or brackets."
+            "spaces, not tabs, and put quotes around text that holds a colon, ?, # or brackets."
         ) from None
     except yaml.YAMLError as error:
         raise InputError(f"{source} is not a YAML text file: {error}") from None

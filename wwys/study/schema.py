@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, PrivateAttr, field_validator, model_validator
 
 from wwys.base.text import match_key, quoted
-from wwys.study.fields import Section, Several, Text, one_of, refuse_repeats, settle
+from wwys.study.fields import Section, Several, Text, Word, one_of, refuse_repeats, settle
+from wwys.study.survey import Context, Survey, expand_contexts
 
 TRAITS = ("lexical_ideology", "outspokenness")
 MAX_PHRASES = 1000
@@ -20,7 +21,7 @@ AFTER_TREATMENT = (
 class Phrases(Section):
     fixed: tuple[Text, ...] = ()
     pool: tuple[Text, ...] = ()
-    sample: int | None = Field(None, ge=0)
+    sample: int | None = Field(default=None, ge=0)
     right_anchor: Text
 
     @property
@@ -45,12 +46,9 @@ class Phrases(Section):
         return self
 
 
-class Context(Section):
-    wording: Text
-
-
-def _wording_alone(value: Any) -> Any:
-    return {"wording": value} if isinstance(value, str) else value
+def _keys_alone(given: Any) -> Any:
+    names = [given] if isinstance(given, str) else given
+    return dict.fromkeys(names, "") if isinstance(names, list | tuple) else given
 
 
 class Data(Section):
@@ -59,18 +57,45 @@ class Data(Section):
     context_codes: dict[Text, Text] = {}
     codes: dict[Text, Text] = {}
     missing: Several[Text] = ()
+    dont_know: Several[Text] = ()
     columns: dict[Text, Text] = {}
+    matrices: Annotated[dict[Text, str], BeforeValidator(_keys_alone)] = {}
+    slots: dict[Text, Text] = {}
+    phrase: Text | None = None
+    answer: Text | None = None
+    phrase_codes: dict[Text, Text] = {}
+    other_phrases: Several[Text] = ()
+    keep: dict[Text, Several[Text]] = {}
+    panel_id: Text | None = None
+    consent: dict[Text, Several[Text]] = {}
+    checks: dict[Text, Several[Text]] = {}
+
+
+Flag = Literal["unfinished", "speeders", "straight_liners", "failed_checks"]
 
 
 class Analysis(Section):
     keep: dict[Text, Several[str]] = {}
     covariates: Several[Text] = ()
     categorical: Several[Text] = ()
+    numeric: Several[Text] = ()
+    drop: Several[Annotated[Flag, Word]] = ()
+    speeder_seconds: float | None = Field(default=None, gt=0)
 
     @property
     def columns(self) -> tuple[str, ...]:
         """Every data column that the analysis reads."""
         return tuple(dict.fromkeys([*self.keep, *self.covariates]))
+
+    @property
+    def regressors(self) -> tuple[str, ...]:
+        """The columns for which numbers and categories give different models."""
+        return self.covariates
+
+    @property
+    def numbers(self) -> tuple[str, ...]:
+        """The columns that must hold numbers."""
+        return self.numeric
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -78,8 +103,10 @@ class Analysis(Section):
         for column in self.columns:
             if match_key(column).replace("_", "") in ("lexicalideology", "outspokenness"):
                 raise ValueError(f"has {quoted(column)}, an estimated trait. {AFTER_TREATMENT}")
-        named = [one_of(c, self.covariates, "categorical", "covariates") for c in self.categorical]
-        settle(self, categorical=tuple(named))
+        for key in ("categorical", "numeric"):
+            named = [one_of(c, self.columns, key, "analysis's columns") for c in getattr(self, key)]
+            settle(self, **{key: tuple(named)})
+        refuse_repeats([*self.categorical, *self.numeric], "column")
         return self
 
 
@@ -90,8 +117,9 @@ class Study(Section):
     title: Text = "What Would You Say?"
     scale: tuple[Text, ...]
     phrases: Phrases
-    contexts: dict[Text, Annotated[Context, BeforeValidator(_wording_alone)]]
+    contexts: Annotated[dict[Text, Context], BeforeValidator(expand_contexts)]
     control: Text
+    survey: Survey = Survey()
     data: Data = Data()
     analysis: Analysis = Analysis()
 
@@ -106,6 +134,15 @@ class Study(Section):
     def source(self) -> str:
         """What messages call this study."""
         return str(self._path or "the study")
+
+    def beside(self, path: str) -> Path:
+        """Where a path in the study file leads: a relative one starts from the file's folder."""
+        return (self._path.parent if self._path else Path()) / Path(path).expanduser()
+
+    @property
+    def dont_know(self) -> str | None:
+        """The label of the "don't know this phrase" answer, if the survey offers one."""
+        return self.survey.strings["dont_know"] if self.survey.dont_know else None
 
     @field_validator("scale")
     @classmethod
@@ -129,12 +166,23 @@ class Study(Section):
         for key, names, choices, what in [
             ("data.codes", self.data.codes.values(), self.scale, "scale's labels"),
             ("data.context_codes", self.data.context_codes.values(), self.contexts, "contexts"),
+            ("data.matrices", filter(None, self.data.matrices.values()), self.contexts, "contexts"),
+            ("data.phrase_codes", self.data.phrase_codes.values(), self.phrases.all, "phrases"),
             ("data.columns", self.data.columns, self.phrases.all, "phrases"),
         ]:
             for name in names:
                 one_of(name, choices, key, what)
         answers = {match_key(text) for text in (*self.scale, *self.data.codes)}
-        for text in self.data.missing:
-            if match_key(text) in answers:
-                raise ValueError(f"data.missing: {quoted(text)} is also an answer. Remove one.")
+        for key, texts in {
+            "data.missing": self.data.missing,
+            "data.dont_know": self.data.dont_know,
+            "survey.text.dont_know": [self.dont_know] if self.dont_know else [],
+        }.items():
+            for text in texts:
+                if match_key(text) in answers:
+                    raise ValueError(f"{key}: {quoted(text)} is also an answer. Remove one.")
+        late = {match_key(question.name) for question in self.survey.after}
+        for column in self.analysis.columns:
+            if match_key(column) in late:
+                raise ValueError(f"analysis: has {quoted(column)}. {AFTER_TREATMENT}")
         return self

@@ -25,7 +25,15 @@ from wwys.report.page import render_report
 from wwys.study import StudyLike, load_study
 from wwys.workflow.provenance import Stopwatch, describe_input, versions
 
-TABLES = ("effects", "phrase_effects", "scores", "phrases", "exclusions")
+TABLES = (
+    "effects",
+    "phrase_effects",
+    "scores",
+    "phrases",
+    "exclusions",
+    "quality",
+    "unknown_phrases",
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,7 +57,8 @@ class Analysis(Results):
         """Like :meth:`save`, but straight into a folder that exists."""
         log.info("Writing the report.")
         for name in TABLES:
-            write_csv(getattr(self, name), folder / f"{name}.csv")
+            if (table := getattr(self, name)) is not None:
+                write_csv(table, folder / f"{name}.csv")
         for name, text in {
             "calibration.json": self.calibration.to_json(),
             "run.json": json.dumps(self.run, indent=2, ensure_ascii=False) + "\n",
@@ -135,6 +144,8 @@ def analyze(
         effects=traits.table,
         phrase_effects=by_phrase,
         exclusions=pd.concat([responses.exclusions, design.exclusions], ignore_index=True),
+        quality=design.quality,
+        unknown_phrases=responses.unknown_phrases,
         arm_sizes=pd.Series(np.bincount(design.arms, minlength=1), index=design.contexts),
         self_calibrated=self_calibrated,
         notes=notes,

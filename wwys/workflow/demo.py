@@ -2,21 +2,20 @@
 
 import shutil
 from dataclasses import dataclass
+from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
+from wwys.base.errors import InputError
 from wwys.base.files import PathLike, staged_folder
 from wwys.base.resources import TEMPLATES
-from wwys.base.spreadsheets import write_csv
-from wwys.measurement.storage import BANK, load_calibration
-from wwys.simulation.truth import Truth, draw_responses
+from wwys.simulation.fielding import simulate
 from wwys.study import load_study
-from wwys.study.schema import TRAITS
+from wwys.survey import build
 from wwys.workflow.analysis import Analysis, analyze
 
-RESPONDENTS = 900
-PLANTED = {"friend": (0.0, 0.0), "stranger": (0.0, -0.8), "liberal": (-0.35, 0.0)}
+RESPONDENTS = 1000
+PLANTED = {"stranger:outspokenness": -0.8, "liberal:lexical_ideology": -0.35}
 
 
 @dataclass(frozen=True, repr=False)
@@ -32,17 +31,18 @@ class Demo:
 def demo(
     out: PathLike = "wwys-demo", *, method: str = "stan", engine: str = "auto", seed: int = 1
 ) -> Demo:
-    """Simulate a three-context study, analyse it, and write all its files to ``out``."""
+    """Build a three-context survey, field it to simulated people and analyse it, all in ``out``."""
+    mine = Path(out).expanduser() / "study.yaml"
+    if mine.is_file() and mine.read_bytes() != (TEMPLATES / "demo/study.yaml").read_bytes():
+        raise InputError(f"{mine} is not the demo's own, and would be lost. Give another folder.")
     with staged_folder(out) as folder:
         study = load_study(shutil.copyfile(TEMPLATES / "demo/study.yaml", folder / "study.yaml"))
-        bank = load_calibration(BANK)
-        phrases = bank.parameters[[bank.names.index(name) for name in study.phrases.all]]
-        truth = Truth(phrases, bank.outspokenness_sd, np.array(list(PLANTED.values())))
-        responses = draw_responses(study, truth, RESPONDENTS, np.random.default_rng(seed))
-        write_csv(responses.to_frame(), folder / "responses.csv")
-        analysis = analyze(study, folder / "responses.csv", method=method, engine=engine, seed=seed)
+        (folder / "survey").mkdir()
+        build(study).write(folder / "survey")
+        simulate(study, RESPONDENTS, out=folder / "export.csv", effects=PLANTED, seed=seed)
+        analysis = analyze(study, folder / "export.csv", method=method, engine=engine, seed=seed)
         analysis.write(folder)
-    latent = analysis.effects.query("estimator == 'latent'")
-    planted = [PLANTED[row.context][TRAITS.index(row.trait)] for row in latent.itertuples()]
+    latent = analysis.effects.query("estimator == 'latent' and subgroup == 'all'")
+    planted = [PLANTED.get(f"{row.context}:{row.trait}", 0.0) for row in latent.itertuples()]
     columns = ["context", "trait", "planted", "estimate", "conf_low", "conf_high"]
     return Demo(analysis, latent.assign(planted=planted)[columns])

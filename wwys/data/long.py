@@ -1,0 +1,97 @@
+"""Files with one row an answer, presented as if they had one row a respondent."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from wwys.base.errors import InputError
+from wwys.base.text import quoted
+from wwys.data import cells
+from wwys.data.layouts import Place
+from wwys.data.table import Table
+from wwys.numerics.arrays import Ints
+from wwys.numerics.wordsticks import MISSING
+from wwys.study import Study, naming
+
+
+def widened(table: Table, study: Study) -> tuple[Table, list[Place]] | None:
+    """A long table with a column added for each phrase, and those columns. Otherwise nothing."""
+    data = study.data
+    if table.find(naming.SCALE) is not None:
+        return None
+    if data.phrase or data.answer:
+        phrase = table.require(data.phrase or "phrase", "data.phrase")
+        answer = table.require(data.answer or "answer", "data.answer")
+    else:
+        found = table.find("phrase"), table.find("answer")
+        if (
+            found[0] is None
+            or found[1] is None
+            or table.find(study.phrases.right_anchor) is not None
+        ):
+            return None
+        phrase, answer = found[0], found[1]
+    who = table.require(data.id or "respondent", "data.id")
+
+    def load(positions: Sequence[int]) -> pd.DataFrame:
+        own = [i for i in positions if i < len(table.names) and i not in (phrase, answer)]
+        long = table.load([who, phrase, answer, *own])
+        long = long[
+            ~np.logical_and.reduce([cells.is_blank(long[i]) for i in (who, phrase, answer)])
+        ]
+        if (blank := cells.is_blank(long[who])).any():
+            raise table.mistake(long.index[blank.argmax()], who, "the id is empty. Fill it in.")
+        person = pd.factorize(cells.stripped(long[who]))[0]
+        first = np.unique(person, return_index=True)[1]
+        wide = {i: _constant(table, long[i], person, first) for i in own if i != who}
+        wide[who] = long[who].array[first]
+        given = cells.decode_answers(
+            table, long[answer], study, cells.answer_meanings(study, False)
+        )
+        item = cells.decode_phrases(table, long[phrase], study, given != MISSING)
+        rows = np.flatnonzero((given != MISSING) & (item != MISSING))
+        if (
+            again := pd.Index(person[rows] * len(study.phrases.all) + item[rows]).duplicated()
+        ).any():
+            raise table.mistake(
+                long.index[rows[again.argmax()]],
+                phrase,
+                "this respondent has answered it before. Keep one.",
+            )
+        # Each cell keeps its first spelling, to be read as a wide file's would be.
+        texts = [*long[answer].cat.categories.map(lambda t: f" {t}"), ""]
+        grid = np.full((len(first), len(study.phrases.all)), len(texts) - 1, np.int32)
+        grid[person[rows], item[rows]] = long[answer].cat.codes.to_numpy()[rows]
+        for j, codes in enumerate(grid.T, start=len(table.names)):
+            wide[j] = pd.Categorical.from_codes(codes, texts)
+        return pd.DataFrame(wide, index=long.index[first])
+
+    labels = {f" {code}": label for code, label in table.value_labels.get(answer, {}).items()}
+    added = range(len(table.names), len(table.names) + len(study.phrases.all))
+    wide = replace(
+        table,
+        names=[*table.names, *[""] * len(added)],
+        load=load,
+        labels=(),
+        import_ids=(),
+        value_labels={**table.value_labels, **dict.fromkeys(added, labels)},
+    )
+    return wide, [Place(column, j) for j, column in enumerate(added)]
+
+
+def _constant(table: Table, column: pd.Series, person: Ints, first: Ints) -> pd.Categorical:
+    """A respondent's one value. It may be given on only some of their rows."""
+    keys = pd.factorize(column.cat.categories.map(cells.value_key))[0][column.cat.codes.to_numpy()]
+    filled = np.flatnonzero(~cells.is_blank(column))
+    chosen = first.copy()
+    chosen[person[filled[::-1]]] = filled[::-1]
+    if (differs := keys[filled] != keys[chosen[person[filled]]]).any():
+        row = filled[differs.argmax()]
+        raise InputError(
+            f"{table.source}, row {column.index[row]}: {quoted(table.names[column.name])} differs "
+            f"from the same respondent's row {column.index[chosen[person[row]]]}. It must be the "
+            "same on all of a respondent's rows."
+        )
+    return column.array[chosen]

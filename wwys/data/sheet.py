@@ -1,0 +1,185 @@
+"""Every row of a data file, decoded, before anyone is left out for what they answered."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from wwys.base.errors import InputError
+from wwys.base.text import listing, quoted
+from wwys.data import cells, screening
+from wwys.data.layouts import Place, find_places, gather_answers, is_own_survey
+from wwys.data.long import widened
+from wwys.data.responses import count_exclusions, first_reason
+from wwys.data.table import Table
+from wwys.data.variables import Labels, decode_variable, holds
+from wwys.numerics.arrays import Bools, Ints
+from wwys.numerics.wordsticks import MISSING
+from wwys.study import Study, naming
+from wwys.study.schema import AFTER_TREATMENT
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """The rows of real, consenting, first-time respondents, and a count of the rest."""
+
+    table: Table
+    frame: pd.DataFrame  #: their cells, by column position
+    answers: Ints  #: as in ``Responses``, but with ``DONT_KNOW`` as well
+    context: pd.Categorical
+    randomized: Bools  #: false for those who got the control because they were not eligible
+    variables: pd.DataFrame
+    labels: dict[str, Labels]
+    flags: pd.DataFrame
+    failed_early: Bools  #: failed a check before assignment
+    late_checks: bool  #: whether any check comes after assignment
+    id_column: int | None
+    is_export: bool
+    exclusions: pd.DataFrame
+    notes: tuple[str, ...]
+
+
+def read_sheet(
+    table: Table, study: Study, *, for_effects: bool, tests: bool = False, extra: Sequence[int] = ()
+) -> Sheet:
+    """With ``tests``, previews and test responses count as real.
+
+    ``extra`` columns are loaded too.
+    """
+    table, places = widened(table, study) or (table, find_places(table, study))
+    own = is_own_survey(table, study)
+    screen = screening.Screen(table, study, own)
+    id_column = _column(table, own, study.data.id, "data.id", screen.about.get("id", "respondent"))
+    context_column = _column(table, own, study.data.context, "data.context", naming.CONTEXT)
+    by_matrix = {place.context for place in places} - {MISSING}
+    if for_effects and len(study.contexts) > 1 and context_column is None and len(by_matrix) < 2:
+        raise InputError(
+            f'{table.source} has no column "context". Name the column that holds the arm under '
+            "data.context, or give each matrix its context under data.matrices."
+        )
+    variables = _variable_columns(table, study, places) if for_effects else {}
+    marks = [table.find(naming.SCALE), table.find(naming.RANDOMIZED)]
+    wanted = [id_column, context_column, *marks, *screen.columns, *variables.values(), *extra]
+    wanted += [column for place in places for column in (place.column, place.named_by)]
+    frame = table.load([column for column in dict.fromkeys(wanted) if column is not None])
+    frame = _rows(frame, ~np.logical_and.reduce([cells.is_blank(frame[c]) for c in frame]))
+
+    invalid = screen.invalid(frame)
+    if tests:
+        del invalid[screening.PREVIEW], invalid[screening.TEST]
+    reasons = first_reason(invalid, len(frame))
+    valid = pd.isna(reasons)
+    arms = np.full(len(frame), MISSING)
+    if context_column is not None:
+        arms = cells.decode_contexts(table, frame[context_column], study, valid)
+    exclusions = [count_exclusions(reasons, _named(arms, study))]
+    frame, arms = _rows(frame, valid), arms[valid]
+
+    meanings = cells.answer_meanings(study, _has_own_codes(table, frame, marks[0], study))
+    _refuse_contradicted_codes(table, study, places)
+    answers, implied = gather_answers(table, frame, places, study, meanings)
+    exposed = (answers != MISSING).any(axis=1)
+    notes = _order_notes(table, variables, places) if not own else []
+    if context_column is None and len(by_matrix) > 1:
+        arms = implied
+        notes.append(
+            "Each respondent's context was read from the matrix that they answered, so those who "
+            "left without answering have none, and attrition by arm cannot be seen."
+        )
+    elif context_column is None and len(study.contexts) == 1:
+        arms = np.where(exposed, 0, MISSING)
+    elif len(by_matrix) > 1 and (odd := (implied != MISSING) & (arms != implied)).any():
+        problem = (
+            "this is not the context of the matrix that was answered. Check data.context_codes."
+        )
+        raise table.mistake(frame.index[odd.argmax()], context_column or 0, problem)
+    again = screen.repeats(frame, id_column, exposed | (arms != MISSING))
+    exclusions.append(
+        count_exclusions(first_reason({screening.REPEAT: again}, len(frame)), _named(arms, study))
+    )
+    if again.any():
+        frame, arms, answers = frame[~again], arms[~again], answers[~again]
+
+    decoded = {
+        name: decode_variable(table, frame[c], study, name, own) for name, c in variables.items()
+    }
+    first_answer = min(place.column for place in places)
+    flags, failed_early = screen.flags(frame, answers, first_answer)
+    return Sheet(
+        table=table,
+        frame=frame,
+        answers=answers,
+        context=_named(arms, study),
+        randomized=np.ones(len(frame), bool)
+        if marks[1] is None
+        else ~holds(frame[marks[1]], {}, ["0"]),
+        variables=pd.DataFrame(
+            {n: values for n, (values, _) in decoded.items()}, index=range(len(frame))
+        ),
+        labels={name: labels for name, (_, labels) in decoded.items()},
+        flags=flags,
+        failed_early=failed_early,
+        late_checks=screen.has_late_checks(first_answer),
+        id_column=id_column,
+        is_export=bool(screen.about),
+        exclusions=pd.concat(exclusions, ignore_index=True),
+        notes=(*notes, *screen.notes),
+    )
+
+
+def _rows(frame: pd.DataFrame, kept: Bools) -> pd.DataFrame:
+    return frame if kept.all() else frame[kept]
+
+
+def _named(arms: Ints, study: Study) -> pd.Categorical:
+    return pd.Categorical.from_codes(arms, list(study.contexts))
+
+
+def _column(table: Table, own: bool, given: str | None, key: str, usual: str | int) -> int | None:
+    """The column that the study file names, or else the usual one. Our own surveys have that."""
+    if given and not (own and table.find(given) is None):
+        return table.require(given, key)
+    return table.find(usual) if isinstance(usual, str) else usual
+
+
+def _variable_columns(table: Table, study: Study, places: list[Place]) -> dict[str, int]:
+    variables = {name: table.require(name, "analysis") for name in study.analysis.columns}
+    for name, column in variables.items():
+        if any(column == place.column for place in places):
+            raise InputError(
+                f"{study.source}: analysis has {quoted(name)}, a phrase. {AFTER_TREATMENT}"
+            )
+    return variables
+
+
+def _order_notes(table: Table, variables: dict[str, int], places: list[Place]) -> list[str]:
+    first = min(place.column for place in places)
+    ids = table.import_ids
+    late = [name for name, c in variables.items() if ids and c > first and ids[c].startswith("QID")]
+    note = (
+        f"The export has {listing(late)} after the phrases. If that was also asked after them, the "
+        "context could have changed it, and using it may bias the effects."
+    )
+    return [note] if late else []
+
+
+def _has_own_codes(table: Table, frame: pd.DataFrame, column: int | None, study: Study) -> bool:
+    """Whether the survey was built with the very scale that the study file has now."""
+    if column is None:
+        return False
+    return bool(holds(frame[column], {}, [naming.scale_digest(study.scale), ""]).all())
+
+
+def _refuse_contradicted_codes(table: Table, study: Study, places: list[Place]) -> None:
+    on_scale = cells.meanings_of(study.scale, {}, ())
+    claimed = {cells.value_key(code): label for code, label in study.data.codes.items()}
+    for place in places:
+        for code, label in table.value_labels.get(place.column, {}).items():
+            theirs, ours = cells.value_key(label), claimed.get(cells.value_key(code))
+            if ours and theirs in on_scale and theirs != cells.value_key(ours):
+                raise InputError(
+                    f"{table.source} labels {code.strip()} as {quoted(label)}, but data.codes has "
+                    f"it as {quoted(ours)}. Correct data.codes, or remove it: the labels are "
+                    "enough."
+                )

@@ -1,0 +1,104 @@
+"""``simulate``: field the study's own survey to simulated people."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from wwys import stan
+from wwys.base.errors import InputError
+from wwys.base.files import PathLike, staged_file
+from wwys.base.spreadsheets import write_csv
+from wwys.base.text import counted
+from wwys.measurement import CalibrationLike, load_calibration
+from wwys.measurement.storage import BANK
+from wwys.numerics.arrays import Ints
+from wwys.simulation.export import export_table
+from wwys.simulation.people import People
+from wwys.simulation.phrases import true_phrases
+from wwys.simulation.settings import Effects, Rates, check_rate, dropout_rates, effect_table
+from wwys.simulation.truth import Truth
+from wwys.simulation.walking import Walk
+from wwys.study import StudyLike, load_study
+from wwys.study.schema import TRAITS
+from wwys.survey import build
+
+MAX_CELLS = 10**8  # respondents times phrases
+DROPOUT = 0.03
+STRAY = 0.004  # the share of rows that are previews; likewise spam, and repeat visits
+
+
+@dataclass(frozen=True, repr=False)
+class Simulation:
+    export: pd.DataFrame  #: with Qualtrics's two further header rows on top; any reader takes it
+    truth: pd.DataFrame  #: each ``respondent``'s traits, under the context that they got
+    answers: Ints  #: what each said: scale positions from 0, or -1
+    notes: tuple[str, ...]
+    inputs: tuple[Path, ...] = ()
+
+    def save(self, path: PathLike) -> None:
+        if Path(path).suffix.lower() != ".csv":
+            raise InputError(f"A simulated export is CSV, so {path} must end in .csv.")
+        with staged_file(path, self.inputs) as file:
+            write_csv(self.export, file)
+
+    def __repr__(self) -> str:
+        return f"<Simulation: {counted(len(self.truth), 'response')}>"
+
+
+def simulate(
+    study: StudyLike,
+    n: int,
+    *,
+    out: PathLike | None = None,
+    effects: Effects = (),
+    calibration: CalibrationLike | None = None,
+    dropout: Rates = DROPOUT,
+    skip: float = 0.01,
+    dont_know: float = 0.03,
+    numeric: bool = False,
+    seed: int = 1,
+) -> Simulation:
+    """Make an export by walking the study's QSF with ``n`` simulated visitors.
+
+    As in a real export, a few rows are previews, spam, refusals, screen-outs and repeat visits.
+
+    Parameters
+    ----------
+    effects
+        Such as ``{"stranger:outspokenness": -0.5}``, in model units. Leave the context out to
+        give every context but the control the effect.
+    calibration
+        The true phrases. By default they come from the bank.
+    dropout
+        The share who leave on seeing the phrases: one number, or one for each context.
+    skip, dont_know
+        The chance of skipping a question, and of not knowing a phrase where that is offered.
+    numeric
+        Export numbers in place of choice text.
+    """
+    study, source = load_study(study), load_calibration(calibration or BANK)
+    stan.check_seed(seed)
+    if not 1 <= n <= (most := min(10**6, MAX_CELLS // len(study.phrases.all))):
+        raise InputError(f"n must be from 1 to {most:,}, not {n:,}.")
+    phrases, notes = true_phrases(study, source)
+    truth = Truth(phrases, source.outspokenness_sd, effect_table(study, effects))
+    rates = check_rate(skip, "skip rate"), check_rate(dont_know, "rate of not knowing")
+    qsf, rng = build(study).qsf, np.random.default_rng(seed)
+    people = People(study, truth, n, rng, *rates, dropout_rates(study, dropout, DROPOUT))
+    status = np.where(rng.random(n) < STRAY, 8, 0)
+    status[: min(3, int(STRAY * n))] = 1
+    link = {}
+    if study.survey.panel.id:
+        person = np.where(rng.random(n) < STRAY, rng.integers(n, size=n), np.arange(n))
+        link[study.survey.panel.id] = np.char.add("panelist", person.astype(str)).astype(object)
+    walk = Walk(qsf, n, rng, people.respond, people.leaves, link).run()
+    export = export_table(qsf, walk, status, numeric, rng)
+    traits = pd.DataFrame(people.traits, columns=TRAITS)
+    traits.insert(0, "respondent", export["ResponseId"].to_numpy()[2:])
+    inputs = tuple(path for path in (study.path, source.path) if path)
+    simulation = Simulation(export, traits, people.answers, tuple(notes), inputs)
+    if out is not None:
+        simulation.save(out)
+    return simulation

@@ -1,0 +1,119 @@
+"""``build``: every file that fielding needs."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from wwys.base.files import PathLike, staged_folder
+from wwys.base.spreadsheets import write_csv
+from wwys.base.text import counted, listing, match_key
+from wwys.study import Study, StudyLike, load_study
+from wwys.study.ready import ready
+from wwys.study.survey import Panel
+from wwys.survey.advanced_format import LIMITS, advanced_format
+from wwys.survey.blocks import design_questions
+from wwys.survey.columns import codebook
+from wwys.survey.payloads import Json
+from wwys.survey.preview import preview
+from wwys.survey.qsf import dumps, make_qsf, questions_of
+from wwys.survey.safety import refuse_unsafe
+
+
+@dataclass(frozen=True, repr=False)
+class BuiltSurvey:
+    """A Qualtrics survey. Printing it says what to know before fielding."""
+
+    study: Study
+    qsf: Json
+    notes: tuple[str, ...]
+
+    @property
+    def codebook(self) -> pd.DataFrame:
+        """The export's columns, with each value and its label."""
+        return codebook(self.qsf, self.study.phrases.pool)
+
+    def save(self, folder: PathLike) -> None:
+        """Write ``survey.qsf``, ``survey.txt``, ``preview.html`` and ``codebook.csv``."""
+        with staged_folder(folder, filter(None, [self.study.path])) as staged:
+            self.write(staged)
+
+    def write(self, folder: Path) -> None:
+        """Like :meth:`save`, but straight into a folder that exists."""
+        for name, text in {
+            "survey.qsf": dumps(self.qsf),
+            "survey.txt": advanced_format(self.qsf),
+            "preview.html": preview(self.study, self.qsf),
+        }.items():
+            (folder / name).write_text(text, encoding="utf-8", newline="\n")
+        write_csv(self.codebook, folder / "codebook.csv")
+
+    def __repr__(self) -> str:
+        phrases = self.study.phrases
+        head = (
+            f"{counted(len(questions_of(self.qsf)), 'question')} and "
+            f"{counted(len(self.study.contexts), 'context')}. Each respondent sees "
+            f"{len(phrases.fixed) + phrases.drawn} of {len(phrases.all)} phrases."
+        )
+        return "\n".join([head, *(f"Note: {note}" for note in self.notes)])
+
+
+def build(
+    study: StudyLike, *, out: PathLike | None = None, block_only: bool = False
+) -> BuiltSurvey:
+    """Make the Qualtrics survey that runs a study.
+
+    Parameters
+    ----------
+    out
+        A folder to save its files in.
+    block_only
+        Give the assignment and the phrases alone, with only the questions that they depend on,
+        for use in a survey of your own.
+    """
+    study = load_study(study)
+    refuse_unsafe(study)
+    study = _block_alone(study) if block_only else study
+    built = BuiltSurvey(study, make_qsf(study), (*_notes(study, block_only), LIMITS))
+    if out is not None:
+        built.save(out)
+    return built
+
+
+def _block_alone(study: Study) -> Study:
+    needed = design_questions(study)
+    questions = tuple(
+        question.model_copy(update={"continue_if": (), "at_least": None})
+        for question in study.survey.questions
+        if question.name in needed
+    )
+    changes = {"consent": False, "questions": questions, "after": (), "panel": Panel()}
+    return study.model_copy(update={"survey": study.survey.model_copy(update=changes)})
+
+
+def _notes(study: Study, block_only: bool) -> list[str]:
+    survey, notes = study.survey, []
+    if survey.consent and "consent" not in survey.text:
+        notes.append("The consent page is generic. Put your approved text in survey.text.consent.")
+    asked = {match_key(name) for name in survey.asked}
+    unasked = [name for name in study.analysis.columns if match_key(name) not in asked]
+    if unasked and not block_only:
+        notes.append(
+            f"The analysis uses {listing(unasked)}, which the survey does not ask. Add that under "
+            "survey.questions, unless it will come from elsewhere."
+        )
+    if not survey.language.startswith("EN"):
+        unused = {"phrase_question": survey.layout == "matrix", "sincerely": not survey.sincerely}
+        unused |= dict.fromkeys(["consent", "agree", "decline"], not survey.consent)
+        unused["dont_know"] = not survey.dont_know
+        english = [key for key in ready("text") if key not in survey.text and not unused.get(key)]
+        shipped = {q["text"] for questions in ready("questions").values() for q in questions}
+        english += [name for name, question in survey.asked.items() if question.text in shipped]
+        wordings = {(c["wording"], c.get("ask_name")) for c in ready("contexts").values()}
+        english += [n for n, c in study.contexts.items() if (c.wording, c.ask_name) in wordings]
+        if english:
+            notes.append(
+                f"These are still in English: {listing(english, 40)}. `wwys init DIR --language "
+                f"{survey.language}` writes out every text for translation."
+            )
+    return notes

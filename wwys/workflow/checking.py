@@ -1,0 +1,232 @@
+"""``check``: whether an export shows the design working. It never looks at what was said."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import bdtr, bdtrc, chdtrc
+
+from wwys.base.errors import InputError
+from wwys.base.markup import plain
+from wwys.base.text import counted, listing, match_key
+from wwys.data import screening
+from wwys.data.cells import is_blank
+from wwys.data.containers import TableLike, open_table
+from wwys.data.quality import attrition_notes, quality_table
+from wwys.data.reading import select
+from wwys.data.sheet import Sheet, read_sheet
+from wwys.data.variables import decode_choices, holds
+from wwys.numerics.arrays import Bools, Ints
+from wwys.numerics.wordsticks import MISSING
+from wwys.study import Study, StudyLike, load_study, naming
+from wwys.study.survey import PLACEHOLDER
+
+ALARM = 0.001  # chance alone should seldom trip a check that is run again and again
+
+
+@dataclass(frozen=True, repr=False)
+class Check:
+    """What an export shows. Printing it gives all of this in words."""
+
+    problems: tuple[str, ...]  #: ways in which the design is not working
+    notes: tuple[str, ...]
+    arms: pd.DataFrame  #: by context: how many were ``assigned``, and how many ``answered``
+    exclusions: pd.DataFrame
+    quality: pd.DataFrame
+
+    @property
+    def passed(self) -> bool:
+        return not self.problems
+
+    def __repr__(self) -> str:
+        verdict = [f"Problem: {problem}" for problem in self.problems] or [
+            "The design is working: the arms are balanced, and respondents got the fixed phrases "
+            "and the right number of others."
+        ]
+        counts = self.quality.pivot(index="context", columns="measure", values="n")
+        table = self.arms.join(counts, on="context").set_index("context").astype("Int64").T
+        left_out = self.exclusions.groupby("reason", sort=False)["n"].sum()
+        lines = [*verdict, "", table.rename_axis(columns=None).to_string()]
+        lines += ["", "Left out: " + ", ".join(f"{r} ({n:,})" for r, n in left_out.items())] * bool(
+            len(left_out)
+        )
+        return "\n".join([*lines, *(f"Note: {note}" for note in self.notes)])
+
+
+def check(study: StudyLike, export: TableLike) -> Check:
+    """Check assignment and the draw of phrases, on test responses or during fielding.
+
+    Previews and test responses are used when there is nothing else.
+    """
+    study, notes = load_study(study), []
+    bare = study.model_copy(
+        update={"analysis": type(study.analysis)(speeder_seconds=study.analysis.speeder_seconds)}
+    )
+    with open_table(export) as table:
+        names = [naming.WORDING, *study.survey.strata, *study.survey.eligible]
+        names += map(naming.shown_tag, study.phrases.pool)
+        columns = {name: column for name in names if (column := table.find(name)) is not None}
+        for tests in (False, True):
+            sheet = read_sheet(
+                table, bare, for_effects=True, tests=tests, extra=[*columns.values()]
+            )
+            trials = sheet.exclusions["reason"].isin([screening.PREVIEW, screening.TEST])
+            if pd.notna(sheet.context).any() or not trials.any():
+                break
+        absent = [name for name in study.analysis.columns if table.find(name) is None]
+    if not len(sheet.answers):
+        raise InputError(f"{table.source} has nobody who got past consent and the screeners.")
+    if tests:
+        notes.append("There are no real responses yet, so previews and test responses were used.")
+    if absent:
+        notes.append(f"The analysis needs {listing(absent)}, which this file lacks.")
+    found = {name: sheet.frame[column] for name, column in columns.items()}
+    responses = select(sheet, bare)
+    quality = quality_table(responses.roster, responses.lost or responses.roster[np.arange(0)])
+    arms = pd.DataFrame({"context": list(study.contexts)})
+    arms["assigned"] = sheet.context.value_counts().to_numpy()
+    arms["answered"] = responses.context.value_counts().to_numpy()
+    # A file that does not record eligibility has it in analysis.keep.
+    randomized = (
+        sheet.randomized & pd.notna(sheet.context) & _kept(study, export, sheet, tests, absent)
+    )
+    problems = [*_assignment(study, sheet, found, randomized), *_phrases(study, sheet, found)]
+    notes += [*sheet.notes, *attrition_notes(quality)]
+    return Check(tuple(problems), tuple(notes), arms, responses.exclusions, quality)
+
+
+def _kept(study: Study, export: TableLike, sheet: Sheet, tests: bool, absent: list[str]) -> Bools:
+    kept = np.ones(len(sheet.answers), dtype=bool)
+    if study.analysis.keep and not absent:
+        with open_table(export) as table:
+            full = read_sheet(table, study, for_effects=True, tests=tests)
+        for name, allowed in study.analysis.keep.items():
+            kept &= holds(full.variables[name], full.labels[name], allowed)
+    return kept
+
+
+def _rows(sheet: Sheet, who: Bools) -> str:
+    rows = [str(row) for row in sheet.frame.index[who][:3]]
+    return (
+        f"{counted(int(who.sum()), 'respondent')} (row "
+        f"{', '.join(rows)}{', …' * (int(who.sum()) > 3)})"
+    )
+
+
+def _assignment(
+    study: Study, sheet: Sheet, found: dict[str, pd.Series], randomized: Bools
+) -> Iterator[str]:
+    answered, arms = (sheet.answers != MISSING).any(axis=1), sheet.context.codes
+    if (lacking := answered & (arms == MISSING)).any():
+        yield f"{_rows(sheet, lacking)} answered phrases with no context recorded."
+    survey = study.survey
+    chosen = {
+        n: decode_choices(sheet.table, found[n], survey.asked[n])
+        for n in found
+        if n in survey.asked
+    }
+    groups = {"": randomized}
+    for name in set(survey.strata) & set(chosen):
+        for i, label in enumerate(survey.asked[name].choices):
+            groups[f" among {name} = {label}"] = randomized & (chosen[name] == i)
+    for among, who in groups.items():
+        counts = np.bincount(arms[who], minlength=len(study.contexts))
+        if _uneven(counts):
+            sizes = ", ".join(
+                f"{name} has {n:,}" for name, n in zip(study.contexts, counts, strict=True)
+            )
+            yield f"The arms are not balanced{among}: {sizes}."
+    for name in set(survey.eligible) & set(chosen):
+        allowed = [survey.asked[name].choices.index(label) for label in survey.eligible[name]]
+        treated = (arms != MISSING) & (sheet.context != study.control)
+        if (wrong := treated & ~np.isin(chosen[name], allowed)).any():
+            yield f"{_rows(sheet, wrong)} got a treatment though not eligible by {name}."
+    if naming.WORDING in found:
+        wording = found[naming.WORDING]
+        shown = [match_key(plain(text)) for text in wording.cat.categories]
+        for arm, (name, context) in enumerate(study.contexts.items()):
+            parts = [match_key(part) for part in PLACEHOLDER.split(context.wording)[::2]]
+            right = [
+                text == parts[0]
+                if len(parts) == 1
+                else all(p in text for p in parts) and text != "".join(parts)
+                for text in shown
+            ]
+            if (
+                wrong := answered & (arms == arm) & ~np.array(right)[wording.cat.codes.to_numpy()]
+            ).any():
+                yield f"{_rows(sheet, wrong)} in {name} saw wording other than the study file's."
+
+
+def _uneven(counts: Ints) -> bool:
+    """Further from even than coin flips would be, or an empty arm beside fuller ones."""
+    if len(counts) < 2 or not counts.any():
+        return False
+    surprise = chdtrc(len(counts) - 1, ((counts - counts.mean()) ** 2).sum() / counts.mean())
+    return bool(surprise < ALARM or (counts.min() == 0 and counts.max() >= 5))
+
+
+def _phrases(study: Study, sheet: Sheet, found: dict[str, pd.Series]) -> Iterator[str]:
+    phrases, given = study.phrases, sheet.answers != MISSING
+    reached = given.any(axis=1)
+    if not reached.any():
+        yield "Nobody has answered a phrase."
+        return
+    fixed, pool = np.split(given, [len(phrases.fixed)], axis=1)
+    if (extra := pool.sum(axis=1) > phrases.drawn).any():
+        yield f"{_rows(sheet, extra)} answered more than {phrases.drawn} phrases from the pool."
+    # People skip, so a shortfall is a fault only when it is the rule: overall, or in one arm.
+    groups = {"": reached} | {
+        f" in {name}": reached & (sheet.context == name) for name in study.contexts
+    }
+    for among, who in groups.items():
+        rare = _rare(
+            fixed[who].sum(axis=0),
+            who.sum(),
+            np.median(fixed[who].mean(axis=0)) if who.any() and fixed.size else 1,
+        )
+        if rare.any() and (not among or who.sum() >= 5):
+            yield (
+                f"The fixed phrases {listing(np.array(phrases.fixed)[rare])} are missing for too "
+                f"many{among}."
+            )
+            break
+    for among, who in groups.items():
+        if (
+            who.sum() >= 5
+            and (most := int(np.quantile(pool[who].sum(axis=1), 0.9))) < phrases.drawn
+        ):
+            yield (
+                f"Respondents{among} answered up to {most} phrases from the pool, not "
+                f"{phrases.drawn}."
+            )
+            break
+    tags = [naming.shown_tag(phrase) for phrase in phrases.pool]
+    if tags and all(tag in found for tag in tags):
+        drawn = np.column_stack(
+            [~is_blank(found[tag]) & ~holds(found[tag], {}, ["-99", "NA", "0"]) for tag in tags]
+        )
+        if (wrong := reached & (drawn.sum(axis=1) != phrases.drawn)).any():
+            yield f"{_rows(sheet, wrong)} did not have exactly {phrases.drawn} phrases drawn."
+        if (wrong := (pool & ~drawn).any(axis=1)).any():
+            names = np.array(phrases.pool)[(pool & ~drawn).any(axis=0)]
+            yield (
+                f"{_rows(sheet, wrong)} answered a phrase that was not drawn for them: "
+                f"{listing(names)}."
+            )
+        if (
+            hidden := _rare((pool & drawn)[reached].sum(axis=0), drawn[reached].sum(axis=0), 1)
+        ).any():
+            yield f"{listing(np.array(phrases.pool)[hidden])} went unanswered when drawn."
+    if tags and (share := pool[reached].mean()) < 1:
+        counts, n = pool[reached].sum(axis=0), int(reached.sum())
+        odd = np.minimum(bdtr(counts, n, share), bdtrc(counts - 1, n, share)) < ALARM / len(tags)
+        if (odd := odd & (np.abs(counts / n - share) > 0.2 * share)).any():
+            yield f"The pool is not drawn evenly: see {listing(np.array(phrases.pool)[odd])}."
+
+
+def _rare(answered: Ints, shown: Ints | int, usual: float) -> Bools:
+    """Answered by nobody, or clearly by under four fifths of the usual share."""
+    never = (answered == 0) & (np.asarray(shown) >= 3)
+    return never | (bdtr(answered, shown, 0.8 * max(usual, 0.9)) < ALARM)

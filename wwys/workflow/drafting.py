@@ -1,0 +1,104 @@
+"""``init``: a study file to start from, either new or drafted from an export."""
+
+import shutil
+import textwrap
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from wwys.base.errors import InputError
+from wwys.base.files import PathLike, staged_folder
+from wwys.base.resources import TEMPLATES
+from wwys.base.templates import environment
+from wwys.data.containers import TableLike
+from wwys.study.loading import parse_study
+from wwys.study.ready import ready
+from wwys.survey.blocks import TEMPLATE_NAMES
+from wwys.workflow.guessing import guess_study
+
+_SETS = ["ideology", "party", "attention", "demographics"]
+
+
+@dataclass(frozen=True)
+class Draft:
+    path: Path
+    to_check: tuple[str, ...]  #: what was guessed or left open; the file says so too
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+_Dumper.add_representer(type(None), lambda d, _: d.represent_scalar("tag:yaml.org,2002:null", ""))
+
+
+def _yaml(content: object, indent: str = "") -> str:
+    text = yaml.dump(content, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=88)
+    return textwrap.indent(text, indent).rstrip()
+
+
+def init(
+    folder: PathLike,
+    *,
+    from_export: TableLike | None = None,
+    language: str | None = None,
+    templates: bool = False,
+) -> Draft:
+    """Write ``study.yaml`` in ``folder``. An existing one is never replaced.
+
+    Parameters
+    ----------
+    from_export
+        Draft it from the export of a survey that was built by hand.
+    language
+        A Qualtrics language code. Every text that respondents see is written out to translate.
+    templates
+        Also write out the question templates, to edit.
+    """
+    target = Path(folder).expanduser()
+    for name in ["study.yaml", *["templates"] * templates]:
+        if (target / name).exists():
+            raise InputError(f"{target / name} exists already. Give another folder, or move it.")
+    to_check: list[str] = []
+    if from_export is None:
+        text = _new_study(language, templates)
+    elif language or templates:
+        raise InputError("A study drafted from an export has no survey to translate or lay out.")
+    else:
+        content, to_check = guess_study(from_export)
+        remarks = [
+            textwrap.fill(r, 96, initial_indent="# CHECK: ", subsequent_indent="#   ")
+            for r in to_check
+        ]
+        text = "\n".join([*remarks, _yaml(content), ""])
+    with staged_folder(target) as staged:
+        (staged / "study.yaml").write_text(text, encoding="utf-8")
+        if templates:
+            (staged / "templates").mkdir()
+            for name in TEMPLATE_NAMES:
+                shutil.copyfile(TEMPLATES / "survey" / name, staged / "templates" / name)
+    return Draft(target / "study.yaml", tuple(to_check))
+
+
+def _new_study(language: str | None, templates: bool) -> str:
+    survey = _yaml({"templates": "templates"}, "  ") + "\n" if templates else ""
+    if language:
+        questions = [question for name in _SETS for question in ready("questions")[name]]
+        survey += _yaml({"language": language, "text": ready("text"), "questions": questions}, "  ")
+    else:
+        survey += (
+            f"  questions: [{', '.join(_SETS)}]  # also: issues, identity, interest\n"
+            "  text:\n    consent: |                # replace this with your approved text\n"
+            + textwrap.indent(ready("text")["consent"], " " * 6)
+        )
+    contexts = {name: ready("contexts")[name]["wording"] for name in ("friend", "stranger")}
+    text = (
+        environment()
+        .get_template("init/study.yaml")
+        .render(survey=survey, contexts=_yaml(contexts, "  "))
+    )
+    parse_study(text, "The new study file")
+    return text
