@@ -18,7 +18,7 @@ data:
   context: DOV_CONTEXT
   context_codes: {1: friend, 2: platform, 3: platform}
   keep: {QUAL: Qualified Complete}
-  missing: [-1, 77, 98, 99]     # unknown, don't know, skipped, refused
+  missing: [Unknown, DON'T KNOW, SKIPPED ON WEB, REFUSED]
   # The fixed phrases are found by their labels, and the file's value labels give the scale.
   slots:                        # a column of answers: the column that names its phrase
     Q6G: P_PHRASE_7

@@ -28,7 +28,9 @@ def test_a_score_does_not_depend_on_who_else_is_in_the_file(study, frame, calibr
     for others in [frame[7:8], frame[5:200], frame[::-3], swapped]:
         found = wwys.score(study, others, calibration).table.set_index("respondent")
         numbers = everyone.loc[found.index].drop(columns="context")
-        assert_allclose(found.drop(columns="context"), numbers, rtol=0, atol=1e-12)
+        assert_allclose(
+            found[list(numbers)].astype(float), numbers.astype(float), rtol=0, atol=1e-12
+        )
 
 
 def test_the_anchor_sets_the_sign(study, frame):

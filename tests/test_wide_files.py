@@ -142,3 +142,12 @@ def test_spellings_of_a_category_are_one_level(people, read):
 def test_a_phrase_cannot_be_a_covariate(people):
     with pytest.raises(wwys.InputError, match="after the context is assigned"):
         wwys.read_responses(make_study(analysis={"covariates": "Left 2"}), people)
+
+
+def test_a_code_for_no_answer_is_not_taken_out_of_a_covariate(people):
+    people.loc[0, "age"] = 77
+    content = {"analysis": {"covariates": "age"}, "data": {"missing": [77]}}
+    with pytest.raises(wwys.InputError, match="may be a real value"):
+        wwys.read_responses(make_study(**content), people)
+    content["data"]["missing_in"] = {"age": []}
+    assert wwys.read_responses(make_study(**content), people).variables.age[0] == 77

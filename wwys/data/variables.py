@@ -42,7 +42,7 @@ def decode_variable(
     keys = np.array([value_key(text, table.decimal_comma) for text in texts], dtype=object)
     shown = [labels.get(text, text) for text in texts]
     numbers = np.array([number(text, table.decimal_comma) for text in texts], dtype=float)
-    nothing = [value_key(text) for text in (*NO_VALUE, *study.data.missing)]
+    nothing = [value_key(text) for text in (*NO_VALUE, *_missing(table, column, study, name))]
     absent = np.isin(keys, nothing) | np.isin([*map(value_key, shown)], nothing)
     words = np.isnan(numbers) & ~absent
     labelled = bool(labels) and all(text in labels for text in np.array(texts)[~absent])
@@ -67,6 +67,26 @@ def decode_variable(
         np.flatnonzero(~absent), key=lambda i: (np.nan_to_num(numbers[i], nan=np.inf), levels[i])
     )
     return pd.Series(pd.Categorical(levels[codes], list(dict.fromkeys(levels[order])))), labels
+
+
+def _missing(table: Table, column: pd.Series, study: Study, name: str) -> tuple[str, ...]:
+    """The codes for no answer. A vendor's 77 means "don't know" for a phrase, but not for age."""
+    for key, codes in study.data.missing_in.items():
+        if match_key(key) == match_key(name):
+            return codes
+    doubtful = [code for code in study.data.missing if (number(code) or 0) > 0 or number(code) == 0]
+    labelled = {*map(value_key, table.value_labels.get(column.name, {}))}
+    if (
+        met := holds(column, {}, [code for code in doubtful if value_key(code) not in labelled])
+    ).any():
+        raise table.mistake(
+            column.index[met.argmax()],
+            column.name,
+            f"{quoted(column.iloc[met.argmax()])} is under data.missing, but may be a real value "
+            f"here. List this column's own codes, if any, as `missing_in: {{{name}: []}}` under "
+            "data.",
+        )
+    return study.data.missing
 
 
 def decode_choices(table: Table, column: pd.Series, question: Question) -> Ints:
@@ -99,4 +119,4 @@ def holds(values: pd.Series, labels: Labels, wanted: Collection[str]) -> Bools:
     pairs = [{value_key(code), value_key(label)} for code, label in labels.items()]
     keys = keys.union(*(pair for pair in pairs if pair & keys))
     text = as_text(values)
-    return np.array([value_key(level) in keys for level in text.categories])[text.codes]
+    return np.array([value_key(level) in keys for level in text.categories], dtype=bool)[text.codes]

@@ -57,6 +57,7 @@ class Data(Section):
     context_codes: dict[Text, Text] = {}
     codes: dict[Text, Text] = {}
     missing: Several[Text] = ()
+    missing_in: dict[Text, Several[Text]] = {}
     dont_know: Several[Text] = ()
     columns: dict[Text, Text] = {}
     matrices: Annotated[dict[Text, str], BeforeValidator(_keys_alone)] = {}

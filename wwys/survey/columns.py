@@ -29,6 +29,7 @@ class Column:
     import_id: str
     #: For a question with choices: each choice's id, with its exported number and its text.
     options: dict[str, tuple[str, str]] = field(default_factory=dict)
+    row: str = ""  #: of a matrix
 
 
 def question_columns(qsf: Json) -> list[Column]:
@@ -50,7 +51,7 @@ def question_columns(qsf: Json) -> list[Column]:
         elif kind == "Matrix":
             for i, row in question["Choices"].items():
                 name, label = question["ChoiceDataExportTags"][i], plain(row["Display"])
-                columns.append(Column(name, f"{prompt} - {label}", f"{qid}_{i}", options))
+                columns.append(Column(name, f"{prompt} - {label}", f"{qid}_{i}", options, label))
     return columns
 
 
@@ -61,7 +62,7 @@ def _unfilled(pipe: re.Match[str]) -> str:
 def codebook(qsf: Json, pool: tuple[str, ...]) -> pd.DataFrame:
     """A row for each column, and within it for each value."""
     rows = [
-        (column.name, column.import_id, column.label, *option)
+        (column.name, column.import_id, column.row or " ".join(column.label.split()), *option)
         for column in question_columns(qsf)
         for option in column.options.values() or [("", "")]
     ]
