@@ -13,12 +13,11 @@ import numpy as np
 import pandas as pd
 
 import wwys
-from wwys.effects.design import make_design
-from wwys.effects.traits import trait_effects
 from wwys.measurement.storage import BANK
 from wwys.simulation.replication import replicate
+from wwys.simulation.trials import estimate_tables
 from wwys.simulation.truth import Truth, draw_responses
-from wwys.study.schema import TRAITS
+from wwys.study.analysis import TRAITS
 
 EFFECTS = {"control": (0, 0), "quieter": (0, -1), "both": (1, -1)}
 bank = wwys.load_calibration(BANK)
@@ -39,9 +38,7 @@ def one_run(seed):
         others = draw_responses(study, truth, 1000, rng, arms=np.zeros(1000, dtype=int))
         for source, data in {"own": sample, "separate": others}.items():
             fitted = wwys.calibrate(study, data, method="laplace")
-            scores = wwys.score(study, sample, fitted)
-            design, aligned = make_design(study, sample), fitted.align(study, sample)
-            table = trait_effects(design, sample, fitted, aligned, scores).table
+            table = estimate_tables(study, sample, fitted)["effects"]
             tables.append(table.assign(phrases=length, calibration=source))
     return pd.concat(tables)
 

@@ -5,28 +5,24 @@
 // the posterior.
 functions {
   #include include/wordsticks.stan
-
-  // Free parameters, phrase by phrase, to a slant and increasing thresholds in each row.
-  matrix phrase_table(vector free, int J, int K) {
-    matrix[K, J] by_phrase = to_matrix(free[1 : J * K], K, J);
-    matrix[J, K] phrases;
-    phrases[ : , 1] = by_phrase[1]';
-    phrases[ : , 2] = by_phrase[2]';
-    for (k in 3 : K) {
-      phrases[ : , k] = phrases[ : , k - 1] + exp(by_phrase[k]');
-    }
-    return phrases;
-  }
 }
 data {
   #include include/answers.stan
-  real<lower=0> slant_prior_sd;
-  real<lower=0> threshold_prior_sd;
-  real<lower=0> sigma_prior_sd;
 
-  vector[J * K + 1] mode; // of the free parameters; the last is log(sigma)
-  matrix[J * K + 1, J * K + 1] root; // a square root of their covariance
-  vector[J * K + 1] logged; // 1 where a free parameter is a logarithm
+  // The natural parameters, and where each item finds its own. J counts items: a phrase, as one
+  // study asked it. wwys/numerics/parameters.py has the layout.
+  int<lower=1> P; // free parameters
+  int<lower=P> Q; // natural parameters; the last is sigma
+  vector[Q] held; // the value of each that is fixed, and 0 for the rest
+  array[K - 1, Q] int<lower=1, upper=P + 1> terms; // what each sums; P + 1 is nothing
+  array[P] int<lower=1, upper=Q> estimated;
+  vector<lower=0>[P] prior_sd;
+  array[K, J] int<lower=1, upper=Q> slots; // slant, then thresholds
+  array[4, J] int<lower=1, upper=Q> frames; // its study's two means, stretch and shear
+
+  vector[P] mode; // of the free parameters
+  matrix[P, P] root; // a square root of their covariance
+  vector[P] logged; // 1 where a free parameter is a logarithm
 
   // Each respondent's posterior at that mode: mean, and Cholesky factor of the covariance.
   vector[N] alpha_mean;
@@ -36,21 +32,32 @@ data {
   vector[N] beta_scale;
 
   // How those means follow the phrases along the first R axes, where they follow them most.
-  int<lower=1, upper=J * K + 1> R;
+  int<lower=1, upper=P> R;
   matrix[N, R] alpha_follows;
   matrix[N, R] beta_follows;
   // How the posteriors' shape follows them: log width along u, lean, and log width along v.
-  matrix[3, J * K + 1] shape_follows;
+  matrix[3, P] shape_follows;
 }
 parameters {
-  vector[J * K + 1] z;
+  vector[P] z;
   vector[N] u;
   vector[N] v;
 }
 model {
-  vector[J * K + 1] free = mode + root * z;
-  matrix[J, K] phrases = phrase_table(free, J, K);
-  real sigma = exp(free[J * K + 1]);
+  vector[P] free = mode + root * z;
+  vector[P + 1] values = append_row(free .* (1 - logged) + exp(free .* logged) .* logged, 0);
+  vector[Q] natural = held;
+  for (m in 1 : K - 1) {
+    natural += values[terms[m]];
+  }
+  vector[J] slant = natural[slots[1]];
+  vector[J] shift = slant .* natural[frames[1]] + natural[frames[2]];
+  matrix[J, K] phrases;
+  phrases[ : , 1] = slant .* natural[frames[3]] + natural[frames[4]];
+  for (k in 2 : K) {
+    phrases[ : , k] = natural[slots[k]] - shift;
+  }
+
   vector[3] shape = shape_follows * z;
   vector[N] across = exp(shape[1]) * u;
   vector[N] up = shape[2] * u + exp(shape[3]) * v;
@@ -59,10 +66,8 @@ model {
 
   target += N * (shape[1] + shape[3]); // Jacobian of the respondents' map
   target += dot_product(logged, free); // Jacobian of the gaps and of sigma
-  target += normal_lupdf(phrases[ : , 1] | 0, slant_prior_sd);
-  target += normal_lupdf(to_vector(phrases[ : , 2 : K]) | 0, threshold_prior_sd);
-  target += normal_lupdf(sigma | 0, sigma_prior_sd);
+  target += normal_lupdf(natural[estimated] | 0, prior_sd);
   target += std_normal_lupdf(alpha);
-  target += normal_lupdf(beta | 0, sigma);
+  target += normal_lupdf(beta | 0, natural[Q]);
   target += wordsticks_log_likelihood(who, first, alpha, beta, phrases);
 }

@@ -7,18 +7,13 @@ import statsmodels.formula.api as smf
 
 import wwys
 from tests.studies import SCALE, SIGMA, effect, make_study, simulate
-from wwys.effects.design import make_design
-from wwys.effects.traits import trait_effects
+from wwys.simulation.trials import estimate_tables
 
 THREE = {"friend": "with a friend", "stranger": "with a stranger", "boss": "with your boss"}
 
 
 def estimates(study, responses, calibration):
-    scores = wwys.score(study, responses, calibration)
-    aligned = calibration.align(study, responses)
-    return trait_effects(
-        make_design(study, responses), responses, calibration, aligned, scores
-    ).table
+    return estimate_tables(study, responses, calibration)["effects"]
 
 
 @pytest.mark.parametrize("separate", [False, True])
@@ -105,7 +100,7 @@ def test_useless_covariates_change_nothing(frame, calibration):
     pd.testing.assert_frame_equal(
         padded.effects, with_covariates(frame, calibration, age=age).effects
     )
-    assert ['"months"' in padded.notes[0], '"planet"' in padded.notes[1]] == [True, True]
+    assert '"months" is constant' in padded.notes[-2] and '"planet"' in padded.notes[-1]
 
 
 def test_missing_covariates_and_lone_categories(frame, calibration):

@@ -70,9 +70,11 @@ def test_phrases_missing_by_design():
     assert abs((found.slant - true_phrases(study)[:, 0]) / found.slant_sd).max() < 3.5
 
 
-def test_several_files_calibrate_as_one(study, frame):
-    apart = laplace(study, frame[:150], frame[150:])
-    assert_allclose(apart.parameters, laplace(study, frame).parameters)
+def test_several_files_calibrate_together(study, frame):
+    apart = laplace(study, frame[:150], frame[150:].drop(columns="left 8")).phrases
+    whole = laplace(study, frame).phrases
+    assert list(apart.n) == [400] * 7 + [150]
+    assert (abs(apart.slant - whole.slant) < [*whole.slant_sd[:7], 3 * apart.slant_sd[7]]).all()
     with pytest.raises(wwys.InputError, match="same answers"):
         laplace(study, frame, frame[::-1])
 
@@ -116,7 +118,7 @@ def test_a_saved_calibration_is_the_same_and_holds_no_respondent(study, frame, t
     [
         (lambda c: c.update(version=99), "later wwys"),
         (lambda c: c.pop("format"), "not a wwys calibration"),
-        (lambda c: c["phrases"][0]["thresholds"].reverse(), "rising thresholds"),
+        (lambda c: c["phrases"][0]["thresholds"][0].reverse(), "rising thresholds"),
         (lambda c: c["phrases"].pop(), "lower triangle"),
         (lambda c: c["phrases"][1].update(slant=float("nan")), "slant"),
         (lambda c: c.update(outspokenness_sd=-1), "outspokenness_sd"),

@@ -9,13 +9,16 @@ from scipy import integrate, stats
 from scipy.special import expit
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
-from tests.studies import SIGMA, make_study, simulate, true_phrases
-from wwys.numerics import parameters, wordsticks
+import wwys
+from tests.studies import SIGMA, exact_calibration, make_study, simulate, true_phrases
+from wwys.measurement.pooling import make_pool
+from wwys.numerics import wordsticks
 from wwys.numerics.laplace import fit_laplace
 from wwys.numerics.latent import fit_latent
 from wwys.numerics.marginal import MarginalLikelihood
 from wwys.numerics.ordinal import ordinal_effect
 from wwys.numerics.scoring import score_respondents
+from wwys.numerics.shape import flexible_covariance
 
 
 def direct_probabilities(phrase, alpha, beta):
@@ -68,13 +71,37 @@ def test_marginal_derivatives(points):
     assert_allclose(-likelihood.information(at) @ direction, bend, atol=1e-3 * abs(bend).max())
 
 
-@pytest.mark.parametrize("points", [2, 5])
-def test_free_parameters_round_trip(points):
-    natural = np.append(true_phrases(make_study(points=points)), SIGMA)
-    free, direction = parameters.to_free(natural, points), np.cos(np.arange(len(natural)))
-    assert_allclose(parameters.to_natural(free, points), natural, atol=1e-12)
-    moved = slope(lambda x: parameters.to_natural(x, points), free, direction)
-    assert_allclose(parameters.jacobian(free, points) @ direction, moved, atol=1e-7)
+def pooled(n=60):
+    """Two samples on different scales, that extend a calibration: every kind of parameter."""
+    short, long = make_study(phrases=4), make_study(phrases=5, points=4)
+    base = exact_calibration(make_study(phrases=3))
+    pool = make_pool([simulate(short, n), simulate(long, n)], base)
+    return pool.answers, pool.structure
+
+
+def test_derivatives_through_shared_parameters():
+    answers, structure = pooled()
+    likelihood = MarginalLikelihood(answers, 4, 0.5)
+    free = structure.to_free(fit_laplace(answers, structure).mode) + np.cos(structure.estimated) / 5
+    natural, direction = structure.to_natural(free), np.sin(np.arange(len(free)))
+    assert_allclose(structure.to_free(natural), free, atol=1e-12)
+    moved = structure.jacobian(free) @ direction
+    assert_allclose(moved, slope(structure.to_natural, free, direction), atol=1e-7)
+
+    def gradient(at):
+        return likelihood.value_and_gradient(structure.to_full(at))[1] @ structure.full_jacobian(at)
+
+    full = structure.to_full(natural)
+    assert_allclose(
+        structure.full_jacobian(natural) @ moved,
+        slope(structure.to_full, natural, moved),
+        atol=1e-7,
+    )
+    information = structure.information(
+        natural, likelihood.value_and_gradient(full)[1], likelihood.information(full)
+    )
+    bend = slope(gradient, natural, moved)
+    assert_allclose(-information @ moved, bend, atol=1e-3 * abs(bend).max())
 
 
 @pytest.mark.parametrize(
@@ -112,9 +139,10 @@ def test_scores_of_a_long_form_are_calibrated():
 @pytest.mark.parametrize("points", [2, 3, 4, 7])
 def test_laplace_recovers_the_phrases(points):
     study = make_study(phrases=12, points=points)
-    fit = fit_laplace(simulate(study, 1500).answers, points)
-    mode = fit.mode * (parameters.mirror(len(fit.mode), points) if fit.mode[0] < 0 else 1)
-    errors = (mode - np.append(true_phrases(study), SIGMA)) / np.sqrt(np.diag(fit.covariance))
+    fit = wwys.calibrate(study, simulate(study, 1500), method="laplace")
+    errors = (fit.natural - np.append(true_phrases(study), SIGMA)) / np.sqrt(
+        np.diag(fit.covariance)
+    )
     assert abs(errors).max() < 4
     assert 0.55 < errors.std() < 1.45
 
@@ -124,7 +152,8 @@ def test_latent_derivatives_and_sensitivity():
     rng, groups = np.random.default_rng(3), np.arange(300) % 2
     predictors = np.column_stack([np.eye(2)[groups], rng.normal(size=300)])
     scores = score_respondents(answers, phrases, SIGMA)
-    fit = fit_latent(answers, phrases, SIGMA, predictors, groups, scores)
+    weights = rng.lognormal(0, 0.5, 300)
+    fit = fit_latent(answers, phrases, SIGMA, predictors, groups, scores, weights)
     evaluate, at = fit._problem.evaluate, fit.parameters + 0.02
     direction = rng.normal(size=len(at))
     assert_allclose(
@@ -135,12 +164,24 @@ def test_latent_derivatives_and_sensitivity():
     bend = slope(lambda x: evaluate(x).gradient, at, direction)
     assert_allclose(-evaluate(at).information @ direction, bend, atol=1e-4)
 
-    def refit(moved):
-        return fit_latent(answers, moved, SIGMA, predictors, groups, scores).parameters
+    def coefficients(moved):
+        return fit_latent(answers, moved, SIGMA, predictors, groups, scores, weights).contrasts(
+            np.eye(3)
+        )
+
+    def alone(moved):
+        return fit_latent(answers, moved, SIGMA, np.ones((300, 1)), 0 * groups, scores, weights)
 
     nudge = rng.normal(size=phrases.shape)
-    predicted = fit.sensitivity(np.eye(len(at))) @ np.append(nudge, 0)
-    assert_allclose(predicted, slope(refit, phrases, nudge, 0.02), atol=0.01)
+    for estimate in (
+        coefficients,
+        lambda m: alone(m).covariance(0, True),
+        lambda m: flexible_covariance(alone(m)),
+    ):
+        expected = slope(lambda moved, f=estimate: f(moved).value, phrases, nudge, 0.02)
+        assert_allclose(
+            estimate(phrases).sensitivity @ np.append(nudge, 0), expected, atol=0.01, rtol=0.02
+        )
 
 
 def test_ordinal_effect_equals_statsmodels():

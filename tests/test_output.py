@@ -22,6 +22,7 @@ EFFECT = (
 )
 PROMISED = {
     "effects": EFFECT,
+    "spread": EFFECT,
     "phrase_effects": "phrase context control subgroup estimate std_error p_value p_adjusted n",
     "scores": "respondent context lexical_ideology lexical_ideology_sd "
     "outspokenness outspokenness_sd n_answered",

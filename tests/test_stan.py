@@ -13,9 +13,10 @@ from scipy import stats
 import wwys
 from tests.conftest import unavailable
 from tests.studies import SIGMA, make_study, simulate, true_phrases
-from tests.test_numerics import direct_probabilities, with_gaps
+from tests.test_numerics import direct_probabilities, pooled, with_gaps
 from wwys import stan
 from wwys.base.resources import STAN
+from wwys.measurement.pooling import make_pool
 from wwys.measurement.sampling import calibration_data
 from wwys.numerics import parameters
 from wwys.numerics.laplace import fit_laplace
@@ -94,12 +95,16 @@ def test_two_processes_compile_once(cmdstan, program, tmp_path):
     ]
 
 
-@pytest.mark.parametrize("points", [2, 3, 5])
+@pytest.mark.parametrize("points", [2, 3, 5, "mixed"])
 def test_calibration_program_has_the_models_density(points):
-    answers, _ = with_gaps(points, n=40)
-    w = whiten(answers, points, fit_laplace(answers, points))
+    if points == "mixed":
+        answers, structure = pooled(25)
+    else:
+        answers, _ = with_gaps(points, n=40)
+        structure = make_pool([simulate(make_study(points=points), 40)], None).structure
+    w = whiten(answers, structure, fit_laplace(answers, structure))
     source = read_program(STAN / "calibrate.stan")
-    model = stanli.Model(stan_code=source, data=calibration_data(answers, points, w))
+    model = stanli.Model(stan_code=source, data=calibration_data(answers, structure, w))
 
     def to_model(position):
         z, u, v = np.split(position, [len(w.mode), len(w.mode) + len(answers)])
@@ -107,14 +112,17 @@ def test_calibration_program_has_the_models_density(points):
         across, up, lead = np.exp(log_across) * u, lean * u + np.exp(log_up) * v, z[:6]
         alpha = w.alpha_mean + w.alpha_scale * across + w.alpha_follows @ lead
         beta = w.beta_mean + w.beta_lean * across + w.beta_scale * up + w.beta_follows @ lead
-        return np.concatenate([parameters.to_natural(w.mode + w.root @ z, points), alpha, beta])
+        estimated = structure.to_natural(w.mode + w.root @ z)[structure.estimated]
+        return np.concatenate([estimated, alpha, beta])
 
     def density(position):
-        natural, alpha, beta = np.split(
+        estimated, alpha, beta = np.split(
             to_model(position), [len(w.mode), len(w.mode) + len(answers)]
         )
-        phrases, sigma = parameters.split(natural, points)
-        total = stats.norm.logpdf(natural, scale=parameters.prior_sd(len(natural), points)).sum()
+        natural = structure.held.copy()
+        natural[structure.estimated] = estimated
+        phrases, sigma = parameters.split(structure.to_full(natural), structure.points)
+        total = stats.norm.logpdf(estimated, scale=structure.prior_sd[structure.estimated]).sum()
         total += stats.norm.logpdf(alpha).sum() + stats.norm.logpdf(beta, scale=sigma).sum()
         for i, j in np.argwhere(answers >= 0):
             total += np.log(direct_probabilities(phrases[j], alpha[i], beta[i])[answers[i, j]])

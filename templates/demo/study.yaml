@@ -29,6 +29,16 @@ contexts:
     wording: with {name}
 control: friend
 survey:
-  questions: [ideology, party, attention, age]
+  questions: [ideology, party, issues, identity, speaks_up, attention, age]
 analysis:
   covariates: [ideology, party, age]
+  groups:
+    camp:
+      column: ideology
+      levels: {liberal: [1, 2, 3], moderate: [4], conservative: [5, 6, 7]}
+  by: [camp]
+  hypotheses:
+    - {context: stranger, trait: outspokenness, expect: lower}
+    - {context: liberal, trait: lexical_ideology, expect: lower}
+  validation:
+    measures: [speaks_up]

@@ -59,11 +59,13 @@ def check_folder(folder: PathLike) -> Path:
 
 
 @contextmanager
-def staged_folder(folder: PathLike, inputs: Iterable[Path] = ()) -> Iterator[Path]:
+def staged_folder(
+    folder: PathLike, inputs: Iterable[Path] = (), outdated: Iterable[Path] = ()
+) -> Iterator[Path]:
     """Give an empty folder whose files move into ``folder`` together when the block ends.
 
-    If the block or a move fails, ``folder`` is left as it was. Other files in it are never
-    touched, and none of ``inputs`` is ever replaced.
+    If the block or a move fails, ``folder`` is left as it was. Of its other files, only the
+    ``outdated`` are removed, and none of ``inputs`` is ever replaced.
     """
     target, inputs = check_folder(folder), list(inputs)
     existed = target.exists()
@@ -78,7 +80,9 @@ def staged_folder(folder: PathLike, inputs: Iterable[Path] = ()) -> Iterator[Pat
         for name in names:
             check_file(target / name, inputs)
         if target.exists():
-            _move_in(names, new, target, Path(work) / "old")
+            kept = {path.resolve() for path in inputs}
+            stale = [name for name in outdated if name not in names and target / name not in kept]
+            _move_in(names, stale, new, target, Path(work) / "old")
         else:
             new.rename(target)
 
@@ -104,9 +108,9 @@ def check_file(path: PathLike, inputs: Iterable[Path] = ()) -> Path:
     return target
 
 
-def _move_in(names: list[Path], new: Path, target: Path, old: Path) -> None:
+def _move_in(names: list[Path], stale: list[Path], new: Path, target: Path, old: Path) -> None:
     """Set every earlier file aside before any new one goes in, so that runs never mix."""
-    moves = [(target / name, old / name) for name in names if (target / name).exists()]
+    moves = [(target / name, old / name) for name in names + stale if (target / name).is_file()]
     moves += [(new / name, target / name) for name in names]
     begun = []
     try:

@@ -1,5 +1,6 @@
 """The command line: it parses, calls the Python API, and prints."""
 
+import gc
 import logging
 import signal
 import sys
@@ -13,6 +14,7 @@ MISTAKE, INTERRUPTED = 2, 130
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = make_parser().parse_args(arguments)
+    gc.set_threshold(100_000)  # imports and figures make many objects, and little garbage
     log, handler = logging.getLogger("wwys"), logging.StreamHandler()
     log.addHandler(handler)
     log.setLevel(logging.INFO)

@@ -57,7 +57,7 @@ def check(options: Namespace) -> int:
 def calibrate(options: Namespace) -> None:
     """Stage one: estimate each phrase's slant and thresholds."""
     result = wwys.calibrate(
-        options.study, *options.data, **_pick(options, "out method engine seed")
+        options.study, *options.data, **_pick(options, "others extend out method engine seed")
     )
     _print_notes(result.notes)
     print(f"Wrote {options.out}: {len(result.names)} phrases, {result.n_respondents:,} people.")
@@ -75,6 +75,6 @@ def score(options: Namespace) -> None:
 
 def analyze(options: Namespace) -> None:
     """The main job: both stages, the effects of each context, and a report."""
-    chosen = _pick(options, "out calibration method scoring engine seed")
+    chosen = _pick(options, "others out calibration method scoring engine seed")
     print(wwys.analyze(options.study, options.data, **chosen))
     print(f"Open {Path(options.out) / 'report.html'}")

@@ -60,6 +60,8 @@ def make_parser() -> ArgumentParser:
     sub = command(commands.calibrate)
     sub.add_argument("data", metavar="DATA", nargs="+", help="one or more files of responses")
     sub.add_argument("--out", metavar="FILE", required=True, help="the calibration to write (JSON)")
+    sub.add_argument("--extend", metavar="FILE", help="add to this calibration, holding it fixed")
+    _others(sub, "another study for the pool")
     _fitting(sub, method=True)
 
     sub = command(commands.score)
@@ -72,8 +74,21 @@ def make_parser() -> ArgumentParser:
     sub.add_argument("data", metavar="DATA", help="a file of responses")
     sub.add_argument("--out", metavar="DIR", required=True, help="the folder to write")
     sub.add_argument("--calibration", metavar="FILE", help="default: calibrate on DATA itself")
+    _others(sub, "another experiment with the same control")
     _fitting(sub, method=True, scoring=True)
     return parser
+
+
+def _others(parser: ArgumentParser, meaning: str) -> None:
+    parser.add_argument(
+        "--with",
+        dest="others",
+        nargs=2,
+        metavar=("STUDY", "DATA"),
+        action="append",
+        default=[],
+        help=f"{meaning}; may be repeated",
+    )
 
 
 def _truth(parser: ArgumentParser) -> None:

@@ -82,7 +82,9 @@ def _read_workbook(path: Path, source: str) -> Table:
             _members(archive, source)
     with CalamineWorkbook.from_path(path) as book:
         sheets = {
-            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
             for name in book.sheet_names
         }
     heads = {

@@ -32,7 +32,7 @@ class Place:
     context: int = MISSING  #: the context that this matrix belongs to, where there is one an arm
 
 
-def find_places(table: Table, study: Study) -> list[Place]:
+def find_places(table: Table, study: Study, partial: bool = False) -> list[Place]:
     """Look for each phrase by ``data.columns``, wwys's tag, its name, and then its label."""
     data, phrases = study.data, study.phrases.all
     renamed = {match_key(phrase): column for phrase, column in data.columns.items()}
@@ -53,7 +53,7 @@ def find_places(table: Table, study: Study) -> list[Place]:
             places.append(Place(column, j))
         elif not in_slots:
             absent.append(phrase)
-    if absent:
+    if absent and not (partial and places):
         rows = [row for matrix in find_matrices(table) for row in matrix.rows]
         used = {place.column for place in places}
         others = [name for i, name in enumerate(table.names) if i not in used]

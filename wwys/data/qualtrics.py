@@ -32,7 +32,11 @@ def _role(text: str) -> str | None:
 def with_header_rows(table: Table) -> Table:
     """Take the rows of labels and of ImportIds out of the data, where there are such rows."""
     width, skip = len(table.names), 0
-    filled = [(i, [*row, *[""] * width][:width]) for i, row in enumerate(table.top) if "".join(row).strip()]
+    filled = [
+        (i, [*row, *[""] * width][:width])
+        for i, row in enumerate(table.top)
+        if "".join(row).strip()
+    ]
     for i, row in filled[:2]:
         ids = [_IMPORT_ID.match(cell) for cell in row]
         if any(ids):

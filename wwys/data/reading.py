@@ -11,6 +11,7 @@ from wwys.data import cells
 from wwys.data.containers import TableLike, open_table
 from wwys.data.responses import Responses, Roster, count_exclusions, first_reason
 from wwys.data.sheet import Sheet, read_sheet
+from wwys.data.variables import with_groups
 from wwys.numerics.arrays import Bools
 from wwys.numerics.wordsticks import MISSING
 from wwys.study import Study, StudyLike, load_study
@@ -25,17 +26,19 @@ FLAG_NAMES = {
 }
 
 
-def read_responses(study: StudyLike, data: DataLike, *, for_effects: bool = True) -> Responses:
+def read_responses(
+    study: StudyLike, data: DataLike, *, for_effects: bool = True, partial: bool = False
+) -> Responses:
     """Read and check responses, from a file or a frame.
 
     With ``for_effects`` off, as for calibration and scoring, the context column is optional and
-    the columns under ``analysis`` are not read.
+    the columns under ``analysis`` are not read. With ``partial``, it may lack some phrases.
     """
     study = load_study(study)
     if isinstance(data, Responses):
         return _checked(data, study, for_effects)
     with open_table(data) as table:
-        sheet = read_sheet(table, study, for_effects=for_effects)
+        sheet = read_sheet(table, study, for_effects=for_effects, partial=partial)
     responses = select(sheet, study)
     if not len(responses):
         counts = responses.exclusions.groupby("reason", sort=False)["n"].sum()
@@ -76,7 +79,9 @@ def select(sheet: Sheet, study: Study) -> Responses:
     flags = sheet.flags.rename(columns=FLAG_NAMES)
     flags = flags.assign(**{"did not know a phrase": unknown.any(axis=1)}) if offered else flags
 
-    everyone = Roster(sheet.context, sheet.variables, sheet.randomized, flags)
+    everyone = Roster(
+        sheet.context, with_groups(sheet.variables, sheet.labels, study), sheet.randomized, flags
+    )
     counted = everyone[kept]
     return Responses(
         ids=_ids(sheet, kept),

@@ -46,6 +46,9 @@ class Responses:
     flags: pd.DataFrame | None = None  #: true for each speeder, straight-liner and so on
     lost: Roster | None = None  #: those who were assigned a context, but are not here
     unknown_phrases: pd.DataFrame | None = None  #: "don't know" answers, by phrase and context
+    #: Where several studies are joined: each column's scale, and each respondent's study.
+    column_scales: tuple[tuple[str, ...], ...] | None = None
+    study: pd.Categorical | None = None
 
     def __len__(self) -> int:
         return len(self.answers)

@@ -17,7 +17,7 @@ from wwys.data.variables import Labels, decode_variable, holds
 from wwys.numerics.arrays import Bools, Ints
 from wwys.numerics.wordsticks import MISSING
 from wwys.study import Study, naming
-from wwys.study.schema import AFTER_TREATMENT
+from wwys.study.analysis import AFTER_TREATMENT
 
 
 @dataclass(frozen=True)
@@ -41,13 +41,19 @@ class Sheet:
 
 
 def read_sheet(
-    table: Table, study: Study, *, for_effects: bool, tests: bool = False, extra: Sequence[int] = ()
+    table: Table,
+    study: Study,
+    *,
+    for_effects: bool,
+    tests: bool = False,
+    partial: bool = False,
+    extra: Sequence[int] = (),
 ) -> Sheet:
     """With ``tests``, previews and test responses count as real.
 
     ``extra`` columns are loaded too.
     """
-    table, places = widened(table, study) or (table, find_places(table, study))
+    table, places = widened(table, study) or (table, find_places(table, study, partial))
     own = is_own_survey(table, study)
     screen = screening.Screen(table, study, own)
     id_column = _column(table, own, study.data.id, "data.id", screen.about.get("id", "respondent"))
@@ -80,7 +86,7 @@ def read_sheet(
     _refuse_contradicted_codes(table, study, places)
     answers, implied = gather_answers(table, frame, places, study, meanings)
     exposed = (answers != MISSING).any(axis=1)
-    notes = _order_notes(table, variables, places) if not own else []
+    notes = [] if own else _order_notes(table, study, variables, places)
     if context_column is None and len(by_matrix) > 1:
         arms = implied
         notes.append(
@@ -153,10 +159,19 @@ def _variable_columns(table: Table, study: Study, places: list[Place]) -> dict[s
     return variables
 
 
-def _order_notes(table: Table, variables: dict[str, int], places: list[Place]) -> list[str]:
+def _order_notes(
+    table: Table, study: Study, variables: dict[str, int], places: list[Place]
+) -> list[str]:
     first = min(place.column for place in places)
     ids = table.import_ids
-    late = [name for name, c in variables.items() if ids and c > first and ids[c].startswith("QID")]
+    late = [
+        name
+        for name, c in variables.items()
+        if ids
+        and c > first
+        and ids[c].startswith("QID")
+        and name in study.analysis.before_treatment
+    ]
     note = (
         f"The export has {listing(late)} after the phrases. If that was also asked after them, the "
         "context could have changed it, and using it may bias the effects."

@@ -1,70 +1,191 @@
-"""Who counts toward effects, in which arm, and with which covariates."""
+"""Who counts toward effects, in which arm, and with what weight, block and cluster."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from wwys.base.errors import InputError
-from wwys.base.text import counted, listing, near_miss, quoted
+from wwys.base.text import counted, listing, match_key, near_miss, quoted
 from wwys.data import Responses
+from wwys.data.joining import join_responses, join_rosters
 from wwys.data.quality import attrition_notes, quality_table
 from wwys.data.responses import Roster, count_exclusions, first_reason
 from wwys.data.table import as_text
-from wwys.data.variables import holds
+from wwys.data.variables import as_levels, holds
 from wwys.numerics.arrays import Bools, Floats, Ints
 from wwys.study import Study
+from wwys.study.analysis import Analysis
 
 MIN_ARM = 10
-MAX_LEVELS = 100
+MIN_CLUSTERS = 3  # in an arm
+MAX_SUBGROUPS = 12
+EVERYONE = "all"
 
 
 @dataclass(frozen=True)
 class Design:
-    rows: Ints  #: positions in the responses
+    """Arrays have an entry for each of ``responses``, whether or not it counts toward effects."""
+
+    study: Study
+    responses: Responses
     contexts: list[str]  #: the control first
-    arms: Ints  #: for each of ``rows``, its position in ``contexts``
-    covariates: pd.DataFrame  #: for ``rows``; numeric or categorical, with gaps
-    exclusions: pd.DataFrame
+    arms: Ints  #: position in ``contexts``; -1 for those who do not count
+    rules: dict[str, Bools]  #: who does not count, by reason
+    weights: Floats
+    blocks: Ints | None
+    clusters: Ints | None
     quality: pd.DataFrame  #: attrition and flags, by arm
     notes: tuple[str, ...]
 
+    @property
+    def analysis(self) -> Analysis:
+        return self.study.analysis
 
-def make_design(study: Study, responses: Responses) -> Design:
-    """Apply ``analysis.keep``, and set aside arms that are too small to estimate."""
-    roster = responses.roster
-    notes = _check_keep(study, responses)
-    rules = _rules(study, roster, responses)
-    sizes = pd.Series(roster.context[pd.isna(first_reason(rules, len(responses)))]).value_counts()
-    contexts = [name for name in study.contexts if sizes[name] >= MIN_ARM]
-    if len(study.contexts) > 1 and (study.control not in contexts or len(contexts) < 2):
-        found = ", ".join(f"{quoted(name)} has {sizes[name]}" for name in study.contexts)
+    @cached_property
+    def rows(self) -> Ints:
+        return np.flatnonzero(self.arms >= 0)
+
+    @property
+    def exclusions(self) -> pd.DataFrame:
+        rules = {f"effects only: {reason}": met for reason, met in self.rules.items()}
+        return count_exclusions(first_reason(rules, len(self.arms)), self.responses.context)
+
+    @property
+    def contrasts(self) -> list[tuple[int, int]]:
+        """Pairs of arms: each against the control, and then those that the study file adds."""
+        position = {name: arm for arm, name in enumerate(self.contexts)}
+        added = [(position.get(p[0], -1), position.get(p[1], -1)) for p in self.analysis.contrasts]
+        return [(arm, 0) for arm in range(1, len(self.contexts))] + [
+            p for p in added if min(p) >= 0
+        ]
+
+    def levels(self, column: str) -> pd.Categorical:
+        levels = as_levels(self.responses.variables[column], self.responses.labels.get(column, {}))
+        if len(levels.categories) > MAX_SUBGROUPS:
+            raise InputError(
+                f"{quoted(column)} has {len(levels.categories):,} values, over the limit of "
+                f"{MAX_SUBGROUPS} for groups. Gather them under analysis.groups, or list the "
+                "column under analysis.moderators."
+            )
+        return levels
+
+    @cached_property
+    def subgroups(self) -> dict[str, Ints]:
+        """Rows by name: everyone's, and then those of each level of each ``by`` column."""
+        found = {EVERYONE: self.rows}
+        for column in self.analysis.by:
+            levels = self.levels(column)[self.rows].remove_unused_categories()
+            found |= {
+                f"{column}={level}": self.rows[levels == level] for level in levels.categories
+            }
+        return found
+
+    def estimable(self, rows: Ints) -> Ints:
+        """Those of ``rows`` whose arm has enough respondents and clusters among them."""
+        return rows[
+            np.isin(
+                self.arms[rows],
+                [a for a in np.unique(self.arms[rows]) if self.enough(rows[self.arms[rows] == a])],
+            )
+        ]
+
+    def enough(self, rows: Ints) -> bool:
+        """Whether these respondents, as weighted and clustered, can give a mean and its error."""
+        weights = self.weights[rows]
+        clusters = len(rows) if self.clusters is None else len(np.unique(self.clusters[rows]))
+        return (
+            len(rows) >= MIN_ARM
+            and clusters >= MIN_CLUSTERS
+            and weights.sum() ** 2 >= MIN_ARM / 2 * weights @ weights
+        )
+
+    def sharing_blocks(self, rows: Ints, pair: tuple[int, int]) -> Ints:
+        """Those of ``rows`` in either arm, within blocks that hold both."""
+        rows = rows[np.isin(self.arms[rows], pair)]
+        if self.blocks is None:
+            return rows
+        shared = np.intersect1d(*(self.blocks[rows[self.arms[rows] == arm]] for arm in pair))
+        return rows[np.isin(self.blocks[rows], shared)]
+
+    def balancing_weights(self, rows: Ints) -> Floats:
+        """Weights under which two arms have the same mix of blocks, as fixed effects give them."""
+        if self.blocks is None:
+            return self.weights[rows]
+        weights, block = self.weights[rows], self.blocks[rows]
+        first = self.arms[rows] == self.arms[rows[0]]
+        share = np.bincount(block, weights * first)[block] / np.bincount(block, weights)[block]
+        return weights * np.where(first, 1 - share, share)
+
+
+def make_design(experiments: Sequence[tuple[Study, Responses]]) -> Design:
+    """Apply ``analysis.keep``, and set aside arms that are too small to estimate.
+
+    Of several experiments, each has its own ``keep``, and the first has the say on all else.
+    """
+    study, analysis = experiments[0][0], experiments[0][0].analysis
+    shared = [
+        name
+        for name in (*analysis.columns, *analysis.groups)
+        if all(name in r.variables for _, r in experiments)
+    ]
+    responses = join_responses(
+        [r for _, r in experiments], [s.title for s, _ in experiments], shared
+    )
+    notes = [note for pair in experiments for note in _check_keep(*pair)]
+    by_study = [_rules(s, r.roster, r) for s, r in experiments]
+    rules = {
+        reason: np.concatenate(
+            [
+                own.get(reason, np.zeros(len(r), bool))
+                for own, (_, r) in zip(by_study, experiments, strict=True)
+            ]
+        )
+        for reason in dict.fromkeys(reason for own in by_study for reason in own)
+    }
+    weights = _weights(study, responses)
+    for name, lacking in [(analysis.weights, ~(weights > 0)), (analysis.clusters, None)]:
+        if name:
+            lacking = responses.variables[name].isna().to_numpy() if lacking is None else lacking
+            if n := int((lacking & ~np.logical_or.reduce([*rules.values()])).sum()):
+                notes.append(
+                    f"{quoted(name)} is missing or zero for {counted(n, 'respondent')}, who were "
+                    "left out."
+                )
+            rules[f"no value of {name}"] = lacking
+    counts = ~np.logical_or.reduce([*rules.values()])
+    names, sizes = list(responses.context.categories), responses.context[counts].value_counts()
+    contexts = list(dict.fromkeys([study.control, *(n for n in names if sizes[n] >= MIN_ARM)]))
+    if len(names) > 1 and (sizes[study.control] < MIN_ARM or len(contexts) < 2):
+        found = ", ".join(f"{quoted(name)} has {sizes[name]}" for name in names)
         raise InputError(
             f"{responses.source}: effects need at least {MIN_ARM} respondents in the control and "
             f"in another context, but {found}. Check the context column, and analysis.keep."
         )
-    contexts = list(dict.fromkeys([study.control, *contexts]))
-    small = [name for name in study.contexts if name not in contexts]
+    small = [name for name in names if name not in contexts]
     notes += [
         f"{quoted(n)} has {counted(sizes[n], 'respondent')}, too few for an effect." for n in small
     ]
     rules[f"context has under {MIN_ARM} respondents"] = responses.context.isin(small)
-    reasons = first_reason({f"effects only: {r}": met for r, met in rules.items()}, len(responses))
-    rows = np.flatnonzero(pd.isna(reasons))
-    lost = responses.lost or roster[rows[:0]]
-    lost = lost[pd.isna(first_reason(_rules(study, lost, responses), len(lost.context)))]
-    lost = lost[lost.context.isin(contexts)]
-    quality = quality_table(roster[rows], lost)
-    covariates = responses.variables.iloc[rows][list(study.analysis.covariates)]
-    return Design(
-        rows=rows,
+    arms = np.where(counts, responses.context.set_categories(contexts).codes, -1).astype(int)
+    lost = join_rosters([_lost(s, r) for s, r in experiments], [])
+    quality = quality_table(responses.roster[arms >= 0], lost[lost.context.isin(contexts)])
+    design = Design(
+        study=study,
+        responses=responses,
         contexts=contexts,
-        arms=responses.context[rows].set_categories(contexts).codes.astype(int),
-        covariates=covariates.reset_index(drop=True),
-        exclusions=count_exclusions(reasons, responses.context),
+        arms=arms,
+        rules=rules,
+        weights=weights,
+        blocks=_codes(responses, analysis.blocks),
+        clusters=_codes(responses, [analysis.clusters]) if analysis.clusters else None,
         quality=quality,
         notes=(*notes, *attrition_notes(quality)),
     )
+    _refuse_unusable(design)
+    return design
 
 
 def _rules(study: Study, roster: Roster, responses: Responses) -> dict[str, Bools]:
@@ -74,71 +195,86 @@ def _rules(study: Study, roster: Roster, responses: Responses) -> dict[str, Bool
     }
     for column, allowed in study.analysis.keep.items():
         kept = holds(roster.variables[column], responses.labels.get(column, {}), allowed)
-        rules[f"{column} is not {' or '.join(allowed)}"] = ~kept
+        rules[keep_reason(study, column)] = ~kept
     return rules
+
+
+def keep_reason(study: Study, column: str) -> str:
+    return f"{column} is not {' or '.join(study.analysis.keep.get(column, ()))}"
+
+
+def _lost(study: Study, responses: Responses) -> Roster:
+    """Those who would have counted, had they answered."""
+    lost = responses.lost or responses.roster[np.arange(0)]
+    return lost[~np.logical_or.reduce([*_rules(study, lost, responses).values()])]
+
+
+def _weights(study: Study, responses: Responses) -> Floats:
+    if not (name := study.analysis.weights):
+        return np.ones(len(responses))
+    weights = responses.variables[name].fillna(0).to_numpy(float)
+    if weights.min() < 0 or not weights.any():
+        raise InputError(
+            f"{responses.source}: the weights in {quoted(name)} must be positive, and one is "
+            f"{weights.min():g}. If that means no weight, list it under data.missing."
+        )
+    return weights / weights.max()
+
+
+def _codes(responses: Responses, columns: Sequence[str]) -> Ints | None:
+    """A number for each combination of values, within each study. A missing value is a value."""
+    parts = [pd.factorize(responses.variables[name])[0] for name in columns]
+    parts += [responses.study.codes] if responses.study is not None else []
+    return (
+        np.unique(np.column_stack(parts), axis=0, return_inverse=True)[1].ravel() if parts else None
+    )
 
 
 def _check_keep(study: Study, responses: Responses) -> list[str]:
     notes = []
-    for column, allowed in study.analysis.keep.items():
+    lists = [("keep", column, allowed) for column, allowed in study.analysis.keep.items()]
+    lists += [
+        ("groups", g.column, values)
+        for g in study.analysis.groups.values()
+        for values in g.levels.values()
+    ]
+    for key, column, allowed in lists:
         values, labels = responses.variables[column], responses.labels.get(column, {})
         present = list(as_text(values).remove_unused_categories().categories)
         absent = [value for value in allowed if not holds(values, labels, [value]).any()]
         if len(absent) == len(allowed):
             raise InputError(
-                f"{study.source}: analysis.keep would keep nobody. The column {quoted(column)} "
+                f"{study.source}: analysis.{key} would keep nobody. The column {quoted(column)} "
                 f"holds {listing(present)}, and none of {listing(allowed)}."
             )
         notes += [
-            f"analysis.keep lists {quoted(value)} for {quoted(column)}, which nobody has."
+            f"analysis.{key} lists {quoted(value)} for {quoted(column)}, which nobody has."
             + near_miss(value, present)
             for value in absent
         ]
     return notes
 
 
-def covariate_matrix(covariates: pd.DataFrame, arms: Ints) -> tuple[Floats, list[str]]:
-    """Standardised columns that add something to the arms, and notes on those that do not.
-
-    A missing number takes the mean and gets an indicator; a missing category is a level.
-    """
-    member = pd.get_dummies(arms).to_numpy(float)
-    basis = member / np.sqrt(member.sum(axis=0))
-    kept, notes = np.empty((len(arms), 0)), []
-    for name, values in covariates.items():
-        before = kept.shape[1]
-        for column in _columns(str(name), values).T:
-            centred = column - column.mean()
-            if np.ptp(column) == 0:
-                continue
-            centred /= centred.std()
-            new = centred - basis @ (basis.T @ centred)
-            if new.std() > 1e-6:
-                basis = np.column_stack([basis, new / np.linalg.norm(new)])
-                kept = np.column_stack([kept, centred])
-            elif np.linalg.matrix_rank(np.column_stack([kept, centred]), 1e-5) > kept.shape[1]:
-                raise InputError(
-                    f"The covariate {quoted(name)} gives away the context, so their effects cannot "
-                    "be told apart. Take it out of analysis.covariates."
-                )
-        if kept.shape[1] == before:
-            notes.append(
-                f"The covariate {quoted(name)} is constant or repeats others, and was left out."
+def _refuse_unusable(design: Design) -> None:
+    """Whatever would stop the estimation, found before the slow step."""
+    for arm, context in enumerate(design.contexts if len(design.contexts) > 1 else []):
+        if not design.enough(np.flatnonzero(design.arms == arm)):
+            raise InputError(
+                f"{quoted(context)} has under {MIN_CLUSTERS} clusters, or a few respondents carry "
+                "nearly all its weight, so its effect has no usable standard error. Check "
+                "analysis.clusters, or trim analysis.weights."
             )
-    if kept.shape[1] > len(arms) / 4:
-        raise InputError(
-            f"The covariates take {kept.shape[1]} columns, too many for "
-            f"{counted(len(arms), 'respondent')}. List fewer under analysis.covariates."
-        )
-    return kept, notes
-
-
-def _columns(name: str, values: pd.Series) -> Floats:
-    if not isinstance(values.dtype, pd.CategoricalDtype):
-        return np.column_stack([values.fillna(values.mean()).fillna(0), values.isna()])
-    if values.nunique() > MAX_LEVELS:
-        raise InputError(
-            f"The covariate {quoted(name)} has {values.nunique():,} categories, over the limit of "
-            f"{MAX_LEVELS}. Group them, or write the column as plain numbers."
-        )
-    return pd.get_dummies(values.cat.remove_unused_categories(), dummy_na=True).to_numpy(float)
+        if arm and not len(design.sharing_blocks(design.rows, (arm, 0))):
+            raise InputError(
+                f"No block or study holds both {quoted(context)} and the control, so they cannot "
+                "be compared. Blocks are the groups within which contexts were assigned."
+            )
+    known = {match_key(name) for name in design.subgroups}
+    for hypothesis in design.analysis.hypotheses:
+        if match_key(hypothesis.subgroup) not in known:
+            raise InputError(
+                f"{design.study.source}: a hypothesis is about {quoted(hypothesis.subgroup)}, but "
+                f"the subgroups of analysis.by are {listing(design.subgroups, 20)}."
+            )
+    for column in design.analysis.compare:
+        design.levels(column)

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 from statsmodels.stats.multitest import multipletests
 
-from wwys.data import Responses
 from wwys.effects.design import Design
+from wwys.effects.predictors import block_columns, make_predictors
+from wwys.effects.traits import Pair, tidy
+from wwys.numerics.arrays import Ints
 from wwys.numerics.ordinal import ordinal_effect
-from wwys.numerics.wordsticks import MISSING
 
 COLUMNS = [
     *("phrase", "context", "control", "subgroup", "estimate", "std_error", "p_value"),
@@ -17,27 +18,53 @@ COLUMNS = [
 ]
 
 
-def phrase_effects(design: Design, responses: Responses) -> pd.DataFrame:
-    """Ordinal logits of each answer on the arm, with Benjamini-Hochberg within each contrast.
+def phrase_effects(design: Design) -> pd.DataFrame:
+    """Ordinal logits of each answer on the arm.
 
-    A phrase has a row wherever someone in each of the two arms answered it.
+    Benjamini-Hochberg runs within a contrast and subgroup.
     """
-    answers, tables = responses.answers[design.rows], []
-    for arm, context in enumerate(design.contexts[1:], start=1):
-        compared, rows = np.isin(design.arms, [0, arm]), []
-        for phrase, column in zip(responses.phrases, answers.T, strict=True):
-            asked = compared & (column != MISSING)
-            treated = (design.arms[asked] == arm).astype(float)
-            if 0 < treated.sum() < len(treated):
-                effect = ordinal_effect(column[asked], treated)
-                rows.append({"phrase": phrase, **asdict(effect), "n": len(treated)})
-        if rows:
-            table = pd.DataFrame(rows).assign(
-                context=context, control=design.contexts[0], subgroup="all"
-            )
-            tables.append(
-                table.assign(p_adjusted=multipletests(table["p_value"], method="fdr_bh")[1])
-            )
-    return (
-        pd.concat(tables, ignore_index=True)[COLUMNS] if tables else pd.DataFrame(columns=COLUMNS)
+    tables = []
+    for subgroup, members in design.subgroups.items():
+        for pair in design.contrasts:
+            rows = design.sharing_blocks(members, pair)
+            if all(design.enough(rows[design.arms[rows] == arm]) for arm in pair) and len(
+                table := _tests(design, rows, pair)
+            ):
+                context, control = (design.contexts[arm] for arm in pair)
+                adjusted = multipletests(table["p_value"], method="fdr_bh")[1]
+                tables.append(
+                    table.assign(
+                        context=context, control=control, subgroup=subgroup, p_adjusted=adjusted
+                    )
+                )
+    return tidy(tables, COLUMNS)
+
+
+def _tests(design: Design, rows: Ints, pair: Pair) -> pd.DataFrame:
+    """A row for each phrase that two or more clusters or people in each arm answered."""
+    analysis, responses = design.analysis, design.responses
+    others = block_columns(design, rows)
+    if analysis.adjust_phrases and len(rows) > 20 * len(analysis.covariates):
+        covariates = responses.variables.iloc[rows][list(analysis.covariates)]
+        others = make_predictors(design, rows, covariates).matrix[:, 2:]
+    treated, tests, names = (
+        design.arms[rows] == pair[0],
+        [],
+        np.array(responses.phrases, dtype=object),
     )
+    units = rows if design.clusters is None else design.clusters[rows]
+    answers = responses.answers[rows]
+    for phrase in dict.fromkeys(responses.phrases):
+        own = answers[:, names == phrase]  # a column for each scale that it was asked on
+        asked = own.max(axis=1) >= 0
+        if min(len(np.unique(units[asked & (treated == side)])) for side in (True, False)) >= 2:
+            effect = ordinal_effect(
+                own[asked].max(axis=1),
+                treated[asked].astype(float),
+                others[asked],
+                design.weights[rows][asked] if analysis.weights else None,
+                None if design.clusters is None else units[asked],
+                own[asked].argmax(axis=1),
+            )
+            tests.append({"phrase": phrase, **asdict(effect), "n": int(asked.sum())})
+    return pd.DataFrame(tests)

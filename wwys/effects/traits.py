@@ -1,149 +1,172 @@
-"""Effects on lexical ideology and outspokenness, by both estimators, in one table."""
+"""Effects on the means of lexical ideology and outspokenness, and how they vary."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr, stdtrit
-from statsmodels.regression.linear_model import OLS
+from scipy.special import fdtrc, stdtr
 
-from wwys.base.errors import InputError
-from wwys.base.text import counted, quoted
-from wwys.data import Responses
-from wwys.effects.design import Design, covariate_matrix
-from wwys.measurement import Calibration, Scores
-from wwys.measurement.calibration import Aligned
-from wwys.numerics.arrays import Bools, Floats, Ints, one_thread
-from wwys.numerics.effects import CalibrationUncertainty, latent_effects
-from wwys.numerics.marginal import MarginalLikelihood, grid_spacing
-from wwys.numerics.scoring import TraitPosteriors
-from wwys.numerics.wordsticks import MISSING
-from wwys.study.schema import TRAITS
+from wwys.base.errors import WwysError
+from wwys.base.text import listing, quoted
+from wwys.effects.design import EVERYONE
+from wwys.effects.estimators import Estimate, Estimator
+from wwys.effects.predictors import Predictors, slope_name
+from wwys.numerics.arrays import Ints
+from wwys.numerics.linear import combine
+from wwys.numerics.sandwich import welch_df
+from wwys.study.analysis import TRAITS
 
-LEVEL = 0.95
-COLUMNS = [
-    *("trait", "context", "control", "subgroup", "estimator", "estimate", "estimate_sd"),
-    *("std_error", "conf_low", "conf_high", "p_value", "n", "trait_sd", "df"),
+Pair = tuple[int, int]
+#: By subgroup and pair of arms.
+Effects = dict[tuple[str, Pair], Estimate]
+
+KEYS = ["trait", "context", "control", "subgroup", "estimator"]
+NUMBERS = ["estimate", "estimate_sd", "std_error", "conf_low", "conf_high", "p_value", "n"]
+COLUMNS = [*KEYS, *NUMBERS, "trait_sd", "statistic", "df"]
+INTERACTION_COLUMNS = [
+    "trait",
+    "context",
+    "control",
+    "moderator",
+    "comparison",
+    "estimator",
+    *NUMBERS,
 ]
 
 
-@dataclass(frozen=True)
-class TraitEffects:
-    table: pd.DataFrame
-    notes: tuple[str, ...]
-
-
-@one_thread
-def trait_effects(
-    design: Design, responses: Responses, calibration: Calibration, aligned: Aligned, scores: Scores
-) -> TraitEffects:
-    """Each context against the control: ``latent`` first, and then ``two_step``."""
-    if len(design.contexts) < 2:
-        return TraitEffects(pd.DataFrame(columns=COLUMNS), ())
-    answers, rows = aligned.answers[design.rows], design.rows
-    _refuse_arms_at_an_end(design, answers, len(responses.scale))
-    covariates, notes = covariate_matrix(design.covariates, design.arms)
-    posteriors = TraitPosteriors(*(values[rows] for values in vars(scores.posteriors).values()))
-    uncertainty = CalibrationUncertainty(aligned.covariance)
-    if calibration.was_fitted_to(responses):
-        outside = 1 - len(rows) / calibration.n_respondents
-        uncertainty = CalibrationUncertainty(
-            aligned.covariance, _influence(answers, aligned), outside
-        )
-    latent = latent_effects(
-        answers, aligned.phrases, aligned.sigma, design.arms, covariates, posteriors, uncertainty
+def tidy(tables: Sequence[pd.DataFrame], columns: Sequence[str]) -> pd.DataFrame:
+    return (
+        pd.concat(tables, ignore_index=True).reindex(columns=columns)
+        if tables
+        else pd.DataFrame(columns=columns)
     )
-    std_error = np.sqrt(np.einsum("iaa->ia", latent.covariance))
-    tables = [
-        _rows(
-            design,
-            "latent",
-            latent.estimate,
-            std_error,
-            latent.degrees_of_freedom,
-            len(rows),
-            latent.trait_sd,
-        )
-    ]
 
-    complete = design.covariates.notna().all(axis=1).to_numpy()
-    if np.bincount(design.arms[complete], minlength=len(design.contexts)).min() < 2:
-        notes.append("There is no two-step estimate: almost nobody in one arm has every covariate.")
-    else:
-        estimate, std_error, df = _two_step(design, complete, posteriors.mean)
-        tables.append(
-            _rows(
-                design, "two_step", estimate, std_error, df, complete.sum(), latent.calibration_sd
+
+def main_regression(
+    estimator: Estimator, rows: Ints, moderator: Sequence[str] = ()
+) -> tuple[Ints, Predictors, list[Pair]]:
+    """The rows that can be used, their predictors, and the contrasts that they allow."""
+    design, analysis = estimator.design, estimator.design.analysis
+    rows = design.estimable(estimator.usable(rows, analysis.covariates))
+    pairs = [pair for pair in design.contrasts if np.isin(pair, design.arms[rows]).all()]
+    if not pairs and len(design.contexts) > 1:
+        raise WwysError("It has too few respondents in each context.")
+    interacted = [*moderator, *(analysis.covariates if analysis.interact else ())]
+    return rows, estimator.predictors(rows, [*moderator, *analysis.covariates], interacted), pairs
+
+
+def estimate_effects(estimator: Estimator, notes: list[str]) -> Effects:
+    """A subgroup that cannot be estimated gets a note, and does not stop the rest."""
+    found: Effects = {}
+    for subgroup, members in (
+        estimator.design.subgroups.items() if estimator.design.contrasts else ()
+    ):
+        try:
+            rows, predictors, pairs = main_regression(estimator, members)
+            estimates = estimator.regress(
+                rows, predictors, np.array([*map(predictors.contrast, pairs)])
             )
-        )
-    if not complete.all():
-        notes.append(
-            f"A covariate is missing for {counted(int((~complete).sum()), 'respondent')}. The "
-            "headline estimates keep them; the two-step estimates leave them out."
-        )
-    return TraitEffects(pd.concat(tables, ignore_index=True), tuple(notes))
+        except WwysError as error:
+            if subgroup == EVERYONE and estimator.name == "latent":
+                raise
+            if estimator.name == "latent" or subgroup == EVERYONE:
+                notes.append(
+                    f"There is no {estimator.name.replace('_', '-')} estimate for "
+                    f"{quoted(subgroup)}. {error}"
+                )
+            continue
+        found |= {(subgroup, pair): e for pair, e in zip(pairs, estimates, strict=True)}
+        if estimator.name == "latent" and (
+            lacking := {*estimator.design.arms[members]} - {*predictors.arms}
+        ):
+            names = listing(estimator.design.contexts[arm] for arm in lacking)
+            notes.append(f"{quoted(subgroup)} has too few respondents in {names} for an effect.")
+    return found
 
 
-def _refuse_arms_at_an_end(design: Design, answers: Ints, points: int) -> None:
-    """An arm that gave only the lowest or only the highest answer has no finite mean."""
-    for arm, context in enumerate(design.contexts):
-        given = np.unique(answers[design.arms == arm])
-        if given[given != MISSING].tolist() in ([0], [points - 1]):
-            raise InputError(
-                f"Everyone in {quoted(context)} gave the same extreme answer throughout, so the "
-                "size of its effect has no finite estimate. Check how that arm's answers are coded."
-            )
+def labelled(estimator: Estimator, estimate: Estimate, pair: Pair, **more: str) -> pd.DataFrame:
+    context, control = (estimator.design.contexts[arm] for arm in pair)
+    return estimator.summary(estimate).assign(context=context, control=control, **more)
 
 
-def _influence(answers: Ints, aligned: Aligned) -> Floats:
-    """What each respondent added to the calibration's estimates."""
-    natural, points = np.append(aligned.phrases, aligned.sigma), aligned.phrases.shape[1]
-    scores = MarginalLikelihood(answers, points, grid_spacing(answers, natural, points)).scores(
-        natural
+def effects_table(estimator: Estimator, effects: Effects) -> pd.DataFrame:
+    """With the two one-sided tests of each effect's lying within ``analysis.equivalence``."""
+    table = tidy(
+        [labelled(estimator, e, pair, subgroup=s) for (s, pair), e in effects.items()], COLUMNS
     )
-    return (scores - scores.mean(axis=0)) @ aligned.covariance
+    room = estimator.design.analysis.equivalence * table["trait_sd"] - table["estimate"].abs()
+    table["p_equivalence"] = stdtr(
+        table["df"].astype(float), (-room / table["std_error"]).astype(float)
+    )
+    return table
 
 
-def _two_step(design: Design, complete: Bools, scores: Floats) -> tuple[Floats, Floats, float]:
-    """OLS of the scores on arm and covariates, with HC2 errors, among complete cases."""
-    arms, n_arms = design.arms[complete], len(design.contexts)
-    covariates, _ = covariate_matrix(design.covariates[complete], arms)
-    predictors = np.column_stack([np.ones(len(arms)), np.eye(n_arms)[arms, 1:], covariates])
-    # Someone alone in a category is fitted exactly and adds nothing; HC2 would divide 0 by 0.
-    informative = (np.linalg.qr(predictors)[0] ** 2).sum(axis=1) < 1 - 1e-9
-    if not informative.all():
-        return _two_step(
-            design, np.isin(np.arange(len(complete)), np.flatnonzero(complete)[informative]), scores
-        )
-    fits = [OLS(trait, predictors).fit(method="qr", cov_type="HC2") for trait in scores[complete].T]
-    estimate = np.column_stack([fit.params[1:n_arms] for fit in fits])
-    return estimate, np.column_stack([fit.bse[1:n_arms] for fit in fits]), fits[0].df_resid
+def difference(estimator: Estimator, first: Estimate, second: Estimate) -> Estimate:
+    """Of estimates from different respondents."""
+    variances = np.array(
+        [np.trace(estimator.error.covariance_of(e.linear)) for e in (first, second)]
+    )
+    df = float(welch_df(variances + 1e-300, np.array([first.df, second.df])))
+    return Estimate(combine(np.subtract, first.linear, second.linear), df, first.n + second.n)
 
 
-def _rows(
-    design: Design,
-    estimator: str,
-    estimate: Floats,
-    std_error: Floats,
-    df: float,
-    n: int,
-    trait_sd: Floats,
-) -> pd.DataFrame:
-    margin = stdtrit(df, (1 + LEVEL) / 2) * std_error
-    table = {
-        "trait": np.tile(TRAITS, len(estimate)),
-        "context": np.repeat(design.contexts[1:], 2),
-        "control": design.contexts[0],
-        "subgroup": "all",
-        "estimator": estimator,
-        "estimate": estimate.ravel(),
-        "estimate_sd": (estimate / trait_sd).ravel(),
-        "std_error": std_error.ravel(),
-        "conf_low": (estimate - margin).ravel(),
-        "conf_high": (estimate + margin).ravel(),
-        "p_value": 2 * stdtr(df, -np.abs(estimate / std_error)).ravel(),
-        "n": n,
-        "trait_sd": np.tile(trait_sd, len(estimate)),
-        "df": float(df),
-    }
-    return pd.DataFrame(table)[COLUMNS]
+def interactions(estimator: Estimator, effects: Effects, notes: list[str]) -> pd.DataFrame:
+    """Differences between subgroups' effects, and how effects change along moderators."""
+    tables = [*_subgroup_differences(estimator, effects), *_moderators(estimator, notes)]
+    return tidy(tables, INTERACTION_COLUMNS)
+
+
+def _subgroup_differences(estimator: Estimator, effects: Effects) -> Iterator[pd.DataFrame]:
+    design = estimator.design
+    for column in design.analysis.by:
+        for pair in design.contrasts:
+            levels = design.levels(column).categories
+            own = {
+                level: effects[key]
+                for level in levels
+                if (key := (f"{column}={level}", pair)) in effects
+            }
+            gaps = {(b, a): difference(estimator, own[b], own[a]) for a, b in combinations(own, 2)}
+            for (b, a), gap in gaps.items():
+                yield labelled(estimator, gap, pair, moderator=column, comparison=f"{b} minus {a}")
+            if len(own) > 2:
+                independent = list(gaps.values())[: len(own) - 1]
+                joint = combine(
+                    lambda *parts: np.column_stack(parts), *(gap.linear for gap in independent)
+                )
+                size, df = len(independent), min(gap.df for gap in independent)
+                covariance = estimator.error.covariance_of(joint).reshape(2, size, 2, size)
+                wald = [
+                    v @ np.linalg.pinv(covariance[t, :, t]) @ v
+                    for t, v in enumerate(joint.value.reshape(2, -1))
+                ]
+                yield pd.DataFrame(
+                    {"trait": TRAITS, "p_value": fdtrc(size, df, np.array(wald) / size)}
+                ).assign(
+                    context=design.contexts[pair[0]],
+                    control=design.contexts[pair[1]],
+                    moderator=column,
+                    comparison="any difference",
+                    estimator=estimator.name,
+                    n=sum(estimate.n for estimate in own.values()),
+                )
+
+
+def _moderators(estimator: Estimator, notes: list[str]) -> Iterator[pd.DataFrame]:
+    design = estimator.design
+    for column in design.analysis.moderators if design.contrasts else ():
+        known = design.rows[design.responses.variables[column].notna().to_numpy()[design.rows]]
+        try:
+            rows, predictors, pairs = main_regression(estimator, known, [column])
+            slopes = {arm: predictors.term(slope_name(column, arm)) for arm in predictors.arms}
+            if not all(slopes[arm].any() for arm in predictors.arms[1:]):
+                raise WwysError("It does not vary within each context.")
+            estimates = estimator.regress(
+                rows, predictors, np.array([slopes[a] - slopes[b] for a, b in pairs])
+            )
+        except WwysError as error:
+            notes.append(f"There is no estimate for the moderator {quoted(column)}. {error}")
+            continue
+        for pair, estimate in zip(pairs, estimates, strict=True):
+            yield labelled(estimator, estimate, pair, moderator=column, comparison="for each s.d.")

@@ -1,7 +1,7 @@
 """The calibration file's format. ``docs/outputs.md`` describes it for users."""
 
 from itertools import pairwise
-from typing import Final, Literal, Self
+from typing import Annotated, Final, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -18,8 +18,10 @@ class _Record(BaseModel):
 class Sample(_Record):
     """One data set that went into a calibration."""
 
+    title: str
     respondents: int = Field(gt=0)
     fingerprint: str  #: a digest of all its answers together, to recognise it again
+    means: tuple[float, float] = (0, 0)  #: of the two traits
 
 
 class Fit(_Record):
@@ -39,7 +41,7 @@ class Fit(_Record):
 class PhraseRecord(_Record):
     phrase: str
     slant: float = Field(gt=-50, lt=50)
-    thresholds: tuple[float, ...]
+    thresholds: tuple[tuple[float, ...], ...]  #: for each scale; empty if it was not asked on it
     answers: int = Field(ge=0)
     ess_bulk: float | None = None  #: the worst among this phrase's parameters
     r_hat: float | None = None
@@ -49,7 +51,9 @@ class Document(_Record):
     format: Literal["wwys calibration"] = FORMAT
     version: Literal[1] = VERSION
     title: str
-    scale: tuple[str, ...] = Field(min_length=2, max_length=7)
+    scales: tuple[Annotated[tuple[str, ...], Field(min_length=2, max_length=7)], ...] = Field(
+        min_length=1
+    )
     right_anchor: str
     outspokenness_sd: float = Field(gt=0, lt=50)
     fit: Fit
@@ -61,11 +65,15 @@ class Document(_Record):
     @model_validator(mode="after")
     def _check(self) -> Self:
         refuse_repeats([record.phrase for record in self.phrases], "phrase")
+        size = len(self.phrases) + 1
         for record in self.phrases:
-            rising = all(low < high for low, high in pairwise(record.thresholds))
-            if len(record.thresholds) != len(self.scale) - 1 or not rising:
-                raise ValueError(f"{record.phrase!r} needs {len(self.scale) - 1} rising thresholds")
-        size = len(self.phrases) * len(self.scale) + 1
+            if len(record.thresholds) != len(self.scales) or not any(record.thresholds):
+                raise ValueError(f"{record.phrase!r} needs a list of thresholds for each scale")
+            for scale, thresholds in zip(self.scales, record.thresholds, strict=True):
+                rising = all(low < high for low, high in pairwise([-99, *thresholds, 99]))
+                if len(thresholds) not in (0, len(scale) - 1) or not rising:
+                    raise ValueError(f"{record.phrase!r} needs {len(scale) - 1} rising thresholds")
+                size += len(thresholds)
         if [len(row) for row in self.covariance] != list(range(1, size + 1)):
             raise ValueError(f"covariance must be a lower triangle of {size} rows")
         if min(row[-1] for row in self.covariance) < 0:

@@ -8,9 +8,9 @@ import numpy as np
 from wwys import stan
 from wwys.base.progress import progress_bar
 from wwys.base.resources import STAN
-from wwys.numerics import parameters
 from wwys.numerics.arrays import Floats, Ints, row_blocks
 from wwys.numerics.laplace import LaplaceFit
+from wwys.numerics.parameters import Structure
 from wwys.numerics.scoring import TraitPosteriors, score_respondents
 from wwys.numerics.whitening import Whitening, whiten
 from wwys.numerics.wordsticks import one_hot
@@ -26,41 +26,47 @@ def answer_data(answers: Ints, points: int) -> dict[str, Any]:
     return {"N": n, "J": j, "K": points, "first": by_cell.indptr + 1, "who": by_cell.indices + 1}
 
 
-def calibration_data(answers: Ints, points: int, whitening: Whitening) -> dict[str, Any]:
+def calibration_data(answers: Ints, structure: Structure, whitening: Whitening) -> dict[str, Any]:
     """The data of ``stan/calibrate.stan``."""
+    free = len(structure.estimated)
     return (
-        answer_data(answers, points)
+        answer_data(answers, structure.points)
         | vars(whitening)
         | {
-            "slant_prior_sd": parameters.SLANT_PRIOR_SD,
-            "threshold_prior_sd": parameters.THRESHOLD_PRIOR_SD,
-            "sigma_prior_sd": parameters.SIGMA_PRIOR_SD,
-            "logged": parameters.logged(len(whitening.mode), points),
+            "P": free,
+            "Q": len(structure.held),
+            "held": np.nan_to_num(structure.held),
+            "terms": np.where(structure.terms < 0, free, structure.terms) + 1,
+            "estimated": structure.estimated + 1,
+            "prior_sd": structure.prior_sd[structure.estimated],
+            "slots": structure.slots.T + 1,
+            "frames": structure.frames.T + 1,
+            "logged": structure.logged,
             "R": whitening.alpha_follows.shape[1],
         }
     )
 
 
 def sample_phrases(
-    answers: Ints, points: int, start: LaplaceFit, engine: str, seed: int, until: stan.Convergence
+    answers: Ints,
+    structure: Structure,
+    start: LaplaceFit,
+    engine: str,
+    seed: int,
+    until: stan.Convergence,
 ) -> tuple[stan.Program, stan.Draws, stan.Diagnostics]:
-    """Stage one by NUTS, giving draws of ``slant``, ``threshold`` and ``outspokenness_sd``."""
-    whitening = whiten(answers, points, start)
+    """Stage one by NUTS, giving draws of the natural vector's ``estimated`` entries."""
+    whitening = whiten(answers, structure, start)
     program = stan.load(
-        STAN / "calibrate.stan", calibration_data(answers, points, whitening), engine
+        STAN / "calibrate.stan", calibration_data(answers, structure, whitening), engine
     )
     rng = np.random.default_rng(seed)
-    sizes = {"z": len(start.mode), "u": len(answers), "v": len(answers)}
+    sizes = {"z": len(whitening.mode), "u": len(answers), "v": len(answers)}
     inits = [{name: rng.normal(size=n) for name, n in sizes.items()} for _ in range(CHAINS)]
 
     def keep(draws: stan.Draws) -> dict[str, Floats]:
-        natural = parameters.to_natural(whitening.mode + draws["z"] @ whitening.root.T, points)
-        table = natural[..., :-1].reshape(*natural.shape[:2], -1, points)
-        return {
-            "slant": table[..., 0],
-            "threshold": table[..., 1:],
-            "outspokenness_sd": natural[..., -1],
-        }
+        natural = structure.to_natural(whitening.mode + draws["z"] @ whitening.root.T)
+        return {"estimated": natural[..., structure.estimated]}
 
     with progress_bar("Calibrating", 2 * until.min_draws * CHAINS, "draws") as advance:
         return program, *stan.sample_until_converged(program, inits, keep, seed, until, advance)

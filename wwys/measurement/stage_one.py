@@ -1,25 +1,25 @@
 """Stage one: estimate the phrases, blind to the context that each respondent was given."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 
 from wwys import stan
 from wwys.base.errors import FitError, InputError
 from wwys.base.files import PathLike, check_file
 from wwys.base.progress import log
-from wwys.base.text import check_choice, counted, listing, quoted
+from wwys.base.text import check_choice, counted, listing, match_key, quoted
 from wwys.base.version import __version__
-from wwys.data import DataLike, read_responses
+from wwys.data import DataLike, Responses, read_responses
 from wwys.measurement.calibration import Calibration
 from wwys.measurement.document import Document, Fit, PhraseRecord, Sample
+from wwys.measurement.pooling import Pool, make_pool
 from wwys.measurement.sampling import sample_phrases
-from wwys.numerics import parameters
+from wwys.measurement.storage import CalibrationLike, load_calibration
 from wwys.numerics.arrays import Floats, Ints, one_thread
 from wwys.numerics.laplace import LaplaceFit, fit_laplace
-from wwys.numerics.wordsticks import MISSING, answer_counts, one_hot
+from wwys.numerics.wordsticks import answer_counts
 from wwys.study import Study, StudyLike, load_study
 
 METHODS = ("stan", "laplace")
@@ -32,6 +32,8 @@ CLEAR_SLANT = 2.58  # s.d. from zero: its 99% interval excludes zero
 def calibrate(
     study: StudyLike,
     *data: DataLike,
+    others: Sequence[tuple[StudyLike, DataLike]] = (),
+    extend: CalibrationLike | None = None,
     out: PathLike | None = None,
     method: str = "stan",
     engine: str = "auto",
@@ -46,6 +48,11 @@ def calibrate(
         A study file, or a mapping of the same keys.
     data
         Files or frames of responses. Everyone in them counts, whatever ``analysis.keep`` says.
+        Each has its own trait means, and among several, one may lack some of the phrases.
+    others
+        More studies for the pool, as (study, data) pairs. Their phrases and scales may differ.
+    extend
+        A calibration to add these phrases and scales to. Its own stay exactly as they are.
     out
         A file to save the calibration in.
     method
@@ -67,91 +74,131 @@ def calibrate(
     check_choice(method, METHODS, "method")
     check_choice(engine, stan.ENGINES, "engine")
     stan.check_seed(seed)
-    sets = [read_responses(study, source, for_effects=False) for source in data]
-    samples = [Sample(respondents=len(s), fingerprint=s.fingerprint()) for s in sets]
-    if not sets:
+    base = None if extend is None else load_calibration(extend)
+    pairs = [*((study, source) for source in data), *((load_study(s), d) for s, d in others)]
+    sets = [read_responses(s, d, for_effects=False, partial=len(data) > 1) for s, d in pairs]
+    if not data:
         raise InputError("Give at least one data set to calibrate on.")
-    if len(set(samples)) < len(samples):
+    prints = [responses.fingerprint() for responses in sets]
+    if len({*prints}) < len(prints):
         raise InputError("Two of the data sets hold the same answers. Give each one once.")
-    inputs = tuple(path for path in [study.path, *(s.path for s in sets)] if path)
+    paths = [*(s.path for s, _ in pairs), *(s.path for s in sets), base and base.path]
+    inputs = tuple(path for path in paths if path)
     if out is not None:
         check_file(out, inputs)
-    points = len(study.scale)
-    answers = np.concatenate([responses.answers for responses in sets])
-    used = (answers != MISSING).any(axis=0)
-    names = [name for name, kept in zip(study.phrases.all, used, strict=True) if kept]
-    answers = answers.compress(used, axis=1)
-    counts = answer_counts(answers, points)
-    _check_design(study, names, answers, counts)
+    pool = make_pool(sets, base)
+    structure, counts = pool.structure, answer_counts(pool.answers, pool.structure.points)
+    _check_design(study, pool, counts, base)
 
     log.info(
-        "Calibrating %s on %s.", counted(len(names), "phrase"), counted(len(answers), "respondent")
+        "Calibrating %s on %s.",
+        counted(len({*pool.phrase_of}), "phrase"),
+        counted(len(pool.answers), "respondent"),
     )
-    start = _oriented(fit_laplace(answers, points), names, study)
+    start = fit_laplace(pool.answers, structure)
+    start = start if base else _oriented(start, pool, study)
     estimate, covariance, draws = start.mode, start.covariance, None
     fit = Fit(wwys_version=__version__, method="laplace")
-    mixing: list[dict[str, Any]] = [{}] * len(names)
+    mixing = np.full((2, len(estimate)), np.nan)
     if method == "stan":
         until = convergence or stan.Convergence()
-        program, draws, found = sample_phrases(answers, points, start, engine, seed, until)
-        natural = _natural(draws.variables).reshape(-1, len(estimate))
-        estimate, covariance = natural.mean(axis=0), np.cov(natural, rowvar=False)
-        _check_anchor(estimate, covariance, names, study)
-        ess, r_hat = (
-            parameters.split(_natural(d), points)[0] for d in (found.ess_bulk, found.r_hat)
-        )
-        mixing = [{"ess_bulk": e.min(), "r_hat": r.max()} for e, r in zip(ess, r_hat, strict=True)]
+        program, draws, found = sample_phrases(pool.answers, structure, start, engine, seed, until)
+        natural = np.tile(estimate, (*draws["estimated"].shape[:2], 1))
+        natural[..., structure.estimated] = draws["estimated"]
+        flat = natural.reshape(-1, len(estimate))
+        estimate = np.where(np.isnan(structure.held), flat.mean(axis=0), structure.held)
+        covariance = np.cov(flat - estimate, rowvar=False)
+        natural[..., -1] = base.outspokenness_sd if base else natural[..., -1]
+        draws = stan.Draws({"natural": natural[..., [*range(pool.stored), -1]]}, draws.statistics)
+        mixing[:, structure.estimated] = found.ess_bulk["estimated"], found.r_hat["estimated"]
         fit = Fit(
             wwys_version=__version__,
             method="stan",
             engine=program.engine,
             engine_version=program.version,
             seed=seed,
-            draws=len(natural),
+            draws=len(flat),
             min_ess_bulk=found.min_ess_bulk,
             max_r_hat=found.max_r_hat,
             divergences=draws.divergences,
         )
-    table, sigma = parameters.split(estimate, points)
+    if base:
+        covariance = _with_old_uncertainty(covariance, start, pool, base)
+    else:
+        _check_anchor(estimate, covariance, pool, study)
+    samples = [
+        Sample(
+            title=s.title,
+            respondents=len(responses),
+            fingerprint=digest,
+            means=tuple(estimate[means]),
+        )
+        for (s, _), responses, digest, means in zip(pairs, sets, prints, pool.means, strict=True)
+    ]
+    stored = [*range(pool.stored), -1]
     document = Document(
-        title=study.title,
-        scale=study.scale,
-        right_anchor=study.phrases.right_anchor,
-        outspokenness_sd=sigma,
+        title=f"{base.document.title}, extended by {study.title}" if base else study.title,
+        scales=tuple(pool.scales),
+        right_anchor=base.document.right_anchor if base else study.phrases.right_anchor,
+        outspokenness_sd=base.outspokenness_sd if base else estimate[-1],
         fit=fit,
-        samples=tuple(samples),
-        phrases=tuple(
-            PhraseRecord(
-                phrase=name,
-                slant=row[0],
-                thresholds=row[1:].tolist(),
-                answers=int(n.sum()),
-                **mixed,
-            )
-            for name, row, n, mixed in zip(names, table, counts, mixing, strict=True)
+        samples=(*(base.document.samples if base else ()), *samples),
+        phrases=_records(pool, estimate, mixing, counts, base),
+        covariance=tuple(
+            row[: i + 1].tolist() for i, row in enumerate(covariance[np.ix_(stored, stored)])
         ),
-        covariance=tuple(row[: i + 1].tolist() for i, row in enumerate(covariance)),
     )
-    notes = _notes(study, names, counts, table, fit)
-    calibration = Calibration(document, draws, inputs=inputs, notes=notes)
+    notes = _notes(sets, pool, counts, estimate, fit)
+    calibration = Calibration(document, draws, inputs=inputs, notes=notes).on_scale(study.scale)
+    for each, _ in pairs:
+        calibration.check_anchor(each)
     if out is not None:
         calibration.save(out)
     return calibration
 
 
-def _natural(variables: dict[str, Floats]) -> Floats:
-    table = np.concatenate([variables["slant"][..., None], variables["threshold"]], axis=-1)
-    sigma = variables["outspokenness_sd"][..., None]
-    return np.concatenate([table.reshape(*sigma.shape[:-1], -1), sigma], axis=-1)
+def _with_old_uncertainty(
+    covariance: Floats, start: LaplaceFit, pool: Pool, base: Calibration
+) -> Floats:
+    """Had the old phrases been a little different, the new estimates would have followed."""
+    follows = np.zeros((len(covariance), len(base.natural)))
+    follows[:, :-1] = -start.covariance @ start.information[:, pool.old]
+    follows[-1] = 0  # the stored sigma is the old one
+    follows[np.append(pool.old, -1), np.arange(len(base.natural))] = 1
+    return np.pad(covariance[:-1, :-1], (0, 1)) + follows @ base.natural_covariance @ follows.T
 
 
-def _check_design(study: Study, names: list[str], answers: Ints, counts: Ints) -> None:
-    if len(answers) < MIN_RESPONDENTS:
+def _records(
+    pool: Pool, estimate: Floats, mixing: Floats, counts: Ints, base: Calibration | None
+) -> tuple[PhraseRecord, ...]:
+    old = {record.phrase: record for record in base.document.phrases} if base else {}
+    records = []
+    for j, name in enumerate(pool.names):
+        places = [pool.thresholds.get((j, s), []) for s in range(len(pool.scales))]
+        ess, r_hat = mixing[:, [pool.slants[j], *(i for place in places for i in place)]]
+        sampled, before = np.isfinite(ess).any(), old.get(name)
+        records.append(
+            PhraseRecord(
+                phrase=name,
+                slant=estimate[pool.slants[j]],
+                thresholds=tuple(tuple(estimate[place]) for place in places),
+                answers=before.answers if before else int(counts[pool.phrase_of == j].sum()),
+                ess_bulk=np.nanmin(ess) if sampled else before.ess_bulk if before else None,
+                r_hat=np.nanmax(r_hat) if sampled else before.r_hat if before else None,
+            )
+        )
+    return tuple(records)
+
+
+def _check_design(study: Study, pool: Pool, counts: Ints, base: Calibration | None) -> None:
+    if len(pool.answers) < MIN_RESPONDENTS:
         raise InputError(
             f"A calibration needs at least {MIN_RESPONDENTS} respondents, and the data have "
-            f"{len(answers)}. Use a calibration from another study, with --calibration."
+            f"{len(pool.answers)}. Use a calibration from another study, with --calibration."
         )
-    if study.phrases.right_anchor not in names:
+    if base and len(pool.old) == pool.stored:
+        raise InputError("The calibration has all of these phrases on this scale already.")
+    if not base and study.phrases.right_anchor not in pool.names:
         raise InputError(
             f"Nobody answered {quoted(study.phrases.right_anchor)}, which is "
             f"phrases.right_anchor in {study.source}. Name another right-slanted phrase."
@@ -161,36 +208,27 @@ def _check_design(study: Study, names: list[str], answers: Ints, counts: Ints) -
             "A calibration needs at least 3 phrases on which respondents differ. Check the data, "
             "and any data.codes in the study file."
         )
-    asked = one_hot(np.minimum(answers, 0), 1)
-    _, piece = connected_components(asked.T @ asked)
-    if piece.any():
-        apart = piece != piece[names.index(study.phrases.right_anchor)]
-        raise InputError(
-            f"Nobody answered {listing(np.array(names)[apart])} together with the other phrases, "
-            "so the two sets cannot be put on one scale. Calibrate them apart, or add data that "
-            "link them."
-        )
 
 
-def _oriented(fit: LaplaceFit, names: list[str], study: Study) -> LaplaceFit:
+def _oriented(fit: LaplaceFit, pool: Pool, study: Study) -> LaplaceFit:
     """The fit, mirrored if need be so that the anchor leans right."""
-    points = len(study.scale)
-    if fit.mode[points * names.index(study.phrases.right_anchor)] < 0:
-        signs = parameters.mirror(len(fit.mode), points)
-        both = np.outer(signs, signs)
+    if fit.mode[pool.slants[pool.names.index(study.phrases.right_anchor)]] < 0:
+        signs = pool.structure.mirror
+        free = signs[pool.structure.estimated]
         fit = replace(
             fit,
             mode=fit.mode * signs,
-            covariance=fit.covariance * both,
-            free_covariance=fit.free_covariance * both,
+            covariance=fit.covariance * np.outer(signs, signs),
+            information=fit.information * np.outer(signs, signs),
+            free_covariance=fit.free_covariance * np.outer(free, free),
         )
-    _check_anchor(fit.mode, fit.covariance, names, study)
+    _check_anchor(fit.mode, fit.covariance, pool, study)
     return fit
 
 
-def _check_anchor(estimate: Floats, covariance: Floats, names: list[str], study: Study) -> None:
-    points, anchor = len(study.scale), names.index(study.phrases.right_anchor)
-    slant, sd = estimate[:-1:points], np.sqrt(np.diag(covariance))[:-1:points]
+def _check_anchor(estimate: Floats, covariance: Floats, pool: Pool, study: Study) -> None:
+    names, anchor = pool.names, pool.names.index(study.phrases.right_anchor)
+    slant, sd = estimate[pool.slants], np.sqrt(np.diag(covariance)[pool.slants])
     clarity = slant / sd
     if clarity[anchor] >= CLEAR_SLANT:
         return
@@ -208,21 +246,35 @@ def _check_anchor(estimate: Floats, covariance: Floats, names: list[str], study:
 
 
 def _notes(
-    study: Study, names: list[str], counts: Ints, table: Floats, fit: Fit
+    sets: list[Responses], pool: Pool, counts: Ints, estimate: Floats, fit: Fit
 ) -> tuple[str, ...]:
-    notes = []
-    if unused := [name for name in study.phrases.all if name not in names]:
-        notes.append(f"Nobody answered {listing(unused)}, so the calibration leaves that out.")
-    if thin := [n for n, row in zip(names, counts, strict=True) if row.sum() < FEW_ANSWERS]:
+    notes, known = list(pool.notes), {*map(match_key, pool.names)}
+    for responses in sets:
+        unused = [
+            name
+            for name, n in zip(responses.phrases, responses.answers.max(axis=0), strict=True)
+            if n < 0
+        ]
+        if unknown := [name for name in unused if match_key(name) not in known]:
+            notes.append(f"Nobody answered {listing(unknown)}, so the calibration leaves that out.")
+        elif unused:
+            notes.append(f"{responses.source} has no answers to {listing(unused)}.")
+    thin, gapped = [], []
+    for (j, _), place in pool.thresholds.items():
+        if place[0] not in pool.old:
+            chosen = counts[pool.structure.slots[:, 1] == place[0]].sum(axis=0)[: len(place) + 1]
+            thin += [pool.names[j]] * bool(chosen.sum() < FEW_ANSWERS)
+            gapped += [pool.names[j]] * (not chosen.all())
+    if thin:
         notes.append(
             f"Under {FEW_ANSWERS} people answered {listing(thin)}: those estimates are rough."
         )
-    if gapped := [name for name, row in zip(names, counts, strict=True) if not row.all()]:
+    if gapped:
         notes.append(
             f"Some answer was never chosen for {listing(gapped)}. The thresholds around such an "
             "answer rest on the prior."
         )
-    if (table[:, 0] > 0).all():
+    if (estimate[pool.slants] > 0).all():
         notes.append(
             "Every phrase leans the same way, so lexical ideology and outspokenness are hard to "
             "tell apart. Add phrases from the other side."
@@ -231,4 +283,4 @@ def _notes(
         notes.append(
             f"Stan had {counted(fit.divergences, 'divergent transition')} in {fit.draws:,} draws."
         )
-    return tuple(notes)
+    return tuple(dict.fromkeys(notes))

@@ -18,7 +18,7 @@ from wwys.measurement.storage import CalibrationLike, load_calibration
 from wwys.numerics.arrays import one_thread
 from wwys.numerics.scoring import TraitPosteriors, reliability, score_respondents
 from wwys.study import StudyLike, load_study
-from wwys.study.schema import TRAITS
+from wwys.study.analysis import TRAITS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -7,9 +7,9 @@ from scipy import linalg, optimize
 from scipy.special import logit
 
 from wwys.base.errors import FitError
-from wwys.numerics import parameters
 from wwys.numerics.arrays import Floats, Ints
 from wwys.numerics.marginal import MarginalLikelihood, grid_spacing
+from wwys.numerics.parameters import Structure
 from wwys.numerics.wordsticks import MISSING, answer_counts
 
 TOLERANCE = 1e-2  # distance left to the mode, in posterior s.d.
@@ -25,32 +25,41 @@ class LaplaceFit:
     mode: Floats  #: the natural vector
     covariance: Floats  #: of the natural vector
     free_covariance: Floats  #: of the free vector
+    information: Floats  #: in the natural vector, held entries included
     log_likelihood: float
 
 
-def fit_laplace(answers: Ints, points: int) -> LaplaceFit:
+def fit_laplace(answers: Ints, structure: Structure) -> LaplaceFit:
     """Find the mode on the free scale, and invert the exact Hessian there.
 
-    Which side is positive is arbitrary: see :func:`parameters.mirror`.
+    Unless some slants are held, which side is positive is arbitrary: see ``Structure.mirror``.
     """
-    free = parameters.to_free(_starting_values(answers, points), points)
-    spacing = ROUGH * grid_spacing(answers, parameters.to_natural(free, points), points)
+
+    def needed(free: Floats) -> float:
+        return grid_spacing(
+            answers, structure.to_full(structure.to_natural(free)), structure.points
+        )
+
+    free = structure.to_free(_starting_values(answers, structure))
+    spacing = ROUGH * needed(free)
     for length in ROUND_LENGTHS:
-        likelihood = MarginalLikelihood(answers, points, spacing)
-        free, converged = _climb(likelihood, free, spacing, length)
-        used, spacing = spacing, grid_spacing(answers, parameters.to_natural(free, points), points)
+        likelihood = MarginalLikelihood(answers, structure.points, spacing)
+        free, converged = _climb(likelihood, structure, free, spacing, length)
+        used, spacing = spacing, needed(free)
         if converged and used < 1.1 * spacing:
             break
     else:
         raise FitError(_UNIDENTIFIED)
-    mode, slope = parameters.to_natural(free, points), parameters.jacobian(free, points)
+    mode, slope = structure.to_natural(free), structure.jacobian(free)
+    full = structure.to_full(mode)
+    value, gradient = likelihood.value_and_gradient(full)
+    information = structure.information(mode, gradient, likelihood.information(full))
     try:
-        factor = linalg.cho_factor(_free_precision(likelihood.information(mode), free, points))
+        factor = linalg.cho_factor(_free_precision(information, free, structure))
     except linalg.LinAlgError:
         raise FitError(_UNIDENTIFIED) from None
     covariance = linalg.cho_solve(factor, np.eye(len(free)))
-    value, _ = likelihood.value_and_gradient(mode)
-    return LaplaceFit(mode, slope @ covariance @ slope.T, covariance, value)
+    return LaplaceFit(mode, slope @ covariance @ slope.T, covariance, information, value)
 
 
 _UNIDENTIFIED = (
@@ -59,20 +68,27 @@ _UNIDENTIFIED = (
 )
 
 
-def _starting_values(answers: Ints, points: int) -> Floats:
+def _starting_values(answers: Ints, structure: Structure) -> Floats:
     """Slants from the leading component of doubly centred answers; thresholds from shares."""
+    points, slots, held = structure.points, structure.slots, structure.held
     counts = answer_counts(answers, points) + 0.5
     shares = counts / counts.sum(axis=1, keepdims=True)
     sample = _thinned(answers, points)
     given = sample != MISSING
     residual = np.where(given, sample - shares @ np.arange(points), 0)
     residual -= given * (residual.sum(axis=1) / np.maximum(given.sum(axis=1), 1))[:, None]
-    pairs = given.T.astype(float) @ given
-    _, vectors = np.linalg.eigh(residual.T @ residual / (pairs + 10))
-    slant, sigma = 1.3 * np.sqrt(len(counts)) * vectors[:, -1].clip(-0.6, 0.6), 1.4
-    spread = np.sqrt(1 + (slant**2 + sigma**2) / 2.9)
-    thresholds = logit(shares.cumsum(axis=1)[:, :-1]) * spread[:, None]
-    return np.append(np.column_stack([slant, thresholds]), sigma)
+    slants, phrase = np.unique(slots[:, 0], return_inverse=True)
+    merge = np.eye(len(slants))[phrase]
+    residual, asked = residual @ merge, given @ merge
+    _, vectors = np.linalg.eigh(residual.T @ residual / (asked.T @ asked + 10))
+    slant, sigma = 1.3 * np.sqrt(len(slants)) * vectors[:, -1].clip(-0.6, 0.6), 1.4
+    slant *= -1 if slant @ np.nan_to_num(held[slants]) < 0 else 1
+    spread = np.sqrt(1 + (slant[phrase] ** 2 + sigma**2) / 2.9)
+    table = np.column_stack([slant[phrase], logit(shares.cumsum(axis=1)[:, :-1]) * spread[:, None]])
+    sharing = np.bincount(slots.ravel(), minlength=len(held))
+    start = np.bincount(slots.ravel(), table.ravel(), len(held)) / np.maximum(sharing, 1)
+    start[structure.of_kind("scale")], start[-1] = 1, sigma
+    return np.where(np.isnan(held), start, held)
 
 
 def _thinned(answers: Ints, points: int) -> Ints:
@@ -80,34 +96,40 @@ def _thinned(answers: Ints, points: int) -> Ints:
     return answers[:: max(1, len(answers) // (ROWS_PER_PARAMETER * answers.shape[1] * points))]
 
 
-def _free_precision(information: Floats, free: Floats, points: int) -> Floats:
+def _free_precision(information: Floats, free: Floats, structure: Structure) -> Floats:
     """Add the prior to a natural-scale information matrix, and carry it to the free scale."""
-    slope = parameters.jacobian(free, points)
-    precision = information + np.diag(parameters.prior_sd(len(free), points) ** -2.0)
+    slope = structure.jacobian(free)
+    precision = information + np.diag(structure.prior_sd**-2.0)
     # The change of variables bends the density by minus its natural gradient, which at the
     # mode cancels the log Jacobian's gradient of one.
-    return slope.T @ precision @ slope + np.diag(parameters.logged(len(free), points))
+    return slope.T @ precision @ slope + np.diag(structure.logged)
 
 
 def _climb(
-    likelihood: MarginalLikelihood, start: Floats, spacing: float, iterations: int
+    likelihood: MarginalLikelihood,
+    structure: Structure,
+    start: Floats,
+    spacing: float,
+    iterations: int,
 ) -> tuple[Floats, bool]:
     """Run L-BFGS, on axes whitened by the outer product of the respondents' gradients."""
     points = likelihood.points
     sample = MarginalLikelihood(_thinned(likelihood.answers, points), points, ROUGH * spacing)
-    scores = sample.scores(parameters.to_natural(start, points))
+    natural = structure.to_natural(start)
+    scores = sample.scores(structure.to_full(natural)) @ structure.full_jacobian(natural)
     outer = scores.T @ scores * (len(likelihood.answers) / len(scores))
     # Few respondents leave the outer product singular; its own diagonal fills the gaps.
     outer += np.diag(np.diag(outer)) * min(1, (len(start) / len(scores)) ** 2)
-    root = linalg.cholesky(_free_precision(outer, start, points))
-    logged, prior_sd = (f(len(start), points) for f in (parameters.logged, parameters.prior_sd))
+    root = linalg.cholesky(_free_precision(outer, start, structure))
+    logged, prior_sd = structure.logged, structure.prior_sd
 
     def objective(white: Floats) -> tuple[float, Floats]:
         free = start + linalg.solve_triangular(root, white)
-        natural = parameters.to_natural(free, points)
-        value, gradient = likelihood.value_and_gradient(natural)
+        natural = structure.to_natural(free)
+        value, gradient = likelihood.value_and_gradient(structure.to_full(natural))
+        gradient = gradient @ structure.full_jacobian(natural)
         value += logged @ free - 0.5 * np.sum((natural / prior_sd) ** 2)
-        gradient = (gradient - natural / prior_sd**2) @ parameters.jacobian(free, points) + logged
+        gradient = (gradient - natural / prior_sd**2) @ structure.jacobian(free) + logged
         return -value, -linalg.solve_triangular(root, gradient, trans="T")
 
     options = {"maxiter": iterations, "gtol": TOLERANCE / 2, "ftol": 0, "maxcor": 30}

@@ -7,18 +7,21 @@ A normal log density is linear in five features of the traits, (a, b, aa, ab, bb
 needs only their posterior means, and the exact Hessian their posterior covariances.
 """
 
+import copy
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
+from scipy.linalg import block_diag
 
 from wwys.base.errors import FitError
-from wwys.numerics import wordsticks
 from wwys.numerics.arrays import Floats, Ints, row_blocks
+from wwys.numerics.grid import Block, GridLikelihood, by_cell
+from wwys.numerics.linear import Linear
 from wwys.numerics.newton import maximise
 from wwys.numerics.quadrature import cell_area, hexagonal_grid, normalise, sharpness
 from wwys.numerics.scoring import TraitPosteriors
+from wwys.numerics.wordsticks import MISSING
 
 GRID_SPACING = 2.0  # in s.d. of the narrowest posterior
 GRID_MARGIN = 4.0  # posterior s.d. between any respondent's mean and the edge
@@ -39,7 +42,7 @@ class _Point:
     gradient: Floats
     information: Floats
     scores: Floats  #: each respondent's gradient
-    features: Floats  #: posterior means of the five features
+    moments: Floats  #: posterior means of the five features, and then of their products
     slopes: Floats  #: (respondents, mean and precision, features): the complete-data gradient
 
 
@@ -47,51 +50,46 @@ class _Problem:
     """The likelihood on one grid."""
 
     def __init__(
-        self,
-        answers: Ints,
-        phrases: Floats,
-        sigma: float,
-        predictors: Floats,
-        groups: Ints,
-        nodes: Floats,
-        area: float,
+        self, grid: GridLikelihood, sigma: float, predictors: Floats, groups: Ints, weights: Floats
     ) -> None:
-        self.phrases, self.predictors, self.groups = phrases, predictors, groups
-        self.nodes, self.area = nodes, area
+        self.grid, self.predictors, self.groups, self.weights = grid, predictors, groups, weights
         self.n_coefficients = 2 * predictors.shape[1]
         self.prior_covariance = np.diag([1, sigma**2]) / 2
-        self.features = (nodes[:, None] ** _POWERS).prod(axis=2)
-        self.moments = np.hstack([self.features, (nodes[:, None] ** _PRODUCT_POWERS).prod(axis=2)])
-        self.table = wordsticks.log_probabilities(phrases, nodes).reshape(-1, len(nodes))
-        chosen = wordsticks.one_hot(answers, phrases.shape[1])
-        self.blocks = [(rows, chosen[rows]) for rows in row_blocks(len(answers), len(nodes))]
+        powers = np.vstack([_POWERS, _PRODUCT_POWERS])
+        a, b = (np.vander(values, 5, increasing=True) for values in grid.nodes.T)
+        self.moments = a[:, powers[:, 0]] * b[:, powers[:, 1]]
+        self.features = np.ascontiguousarray(self.moments[:, :5])
 
     def unpack(self, theta: Floats) -> tuple[Floats, Floats]:
         """Coefficients (predictors, 2) and precision matrices (groups, 2, 2)."""
         coefficients, precisions = np.split(theta, [self.n_coefficients])
         return coefficients.reshape(-1, 2), precisions.reshape(-1, 3)[:, _SYMMETRIC]
 
-    def posteriors(self, theta: Floats) -> Iterator[tuple[slice, sparse.csr_array, Floats, Floats]]:
+    def posteriors(self, theta: Floats) -> Iterator[Block]:
         """Yield rows, their answers, posterior weights at the nodes, and log likelihoods."""
         coefficients, precisions = self.unpack(theta)
         mean, precision = self.predictors @ coefficients, precisions[self.groups]
         pull = np.einsum("nab,nb->na", precision, mean)
         natural = np.hstack([pull, -np.einsum("nab,kab->nk", precision, _BASIS) / 2])
-        constant = np.log(self.area / (2 * np.pi) * np.sqrt(np.linalg.det(precisions)))
+        constant = np.log(self.grid.area / (2 * np.pi) * np.sqrt(np.linalg.det(precisions)))
         constant = constant[self.groups] - (pull * mean).sum(axis=1) / 2
-        for rows, chosen in self.blocks:
-            weights = chosen @ self.table
-            weights += natural[rows] @ self.features.T
+        for rows, chosen, log_likelihood in self.grid.blocks():
+            weights = natural[rows] @ self.features.T
+            weights += log_likelihood
             yield rows, chosen, weights, normalise(weights) + constant[rows]
 
     def evaluate(self, theta: Floats) -> _Point | None:
-        coefficients, precisions = self.unpack(theta)
-        if np.linalg.eigvalsh(precisions).min() <= 0:
+        if np.linalg.eigvalsh(self.unpack(theta)[1]).min() <= 0:
             return None
         value, moments = 0.0, np.empty((len(self.groups), self.moments.shape[1]))
         for rows, _, weights, log_likelihood in self.posteriors(theta):
-            value += log_likelihood.sum()
+            value += float(self.weights[rows] @ log_likelihood)
             moments[rows] = weights @ self.moments
+        return self.point(theta, value, moments)
+
+    def point(self, theta: Floats, value: float, moments: Floats) -> _Point:
+        """The derivatives that follow from each respondent's posterior moments."""
+        coefficients, precisions = self.unpack(theta)
         features = moments[:, :5]
         spread = (
             moments[:, 5:][:, _PRODUCT.reshape(5, 5)] - features[:, :, None] * features[:, None]
@@ -102,18 +100,22 @@ class _Problem:
         mean, precision = self.predictors @ coefficients, precisions[self.groups]
         slopes = np.zeros((len(mean), 5, 5))
         slopes[:, :2, :2] = precision
-        slopes[:, 2:, :2] = np.einsum("kab,nb->nka", _BASIS, mean)
+        slopes[:, 2:, :2] = np.tensordot(mean, _BASIS, axes=(1, 2))
         slopes[:, 2:, 2:] = -np.diag([0.5, 1, 0.5])
         second = (covariances[self.groups] + mean[:, :, None] * mean[:, None]).reshape(-1, 4)
         gap = features - np.hstack([mean, second[:, [0, 1, 3]]])
         own_scores = np.einsum("nij,nj->ni", slopes, gap)
-        curvature = np.einsum("kab,gbc,lcd,gda->gkl", _BASIS, covariances, _BASIS, covariances) / 2
+        turned = _BASIS @ covariances[:, None]
+        curvature = np.einsum("gkab,glba->gkl", turned, turned) / 2
         own = -slopes @ spread @ slopes.transpose(0, 2, 1)
         own[:, :2, :2] += precision
-        own[:, :2, 2:] -= np.einsum("kab,nb->nak", _BASIS, gap[:, :2])
+        own[:, :2, 2:] -= np.tensordot(gap[:, :2], _BASIS, axes=(1, 2)).transpose(0, 2, 1)
         own[:, 2:, 2:] += curvature[self.groups]
 
-        scores, information = self._assemble(own_scores, own, len(precisions))
+        own *= self.weights[:, None, None]
+        scores, information = self._assemble(
+            own_scores * self.weights[:, None], own, len(precisions)
+        )
         # The weak priors: normal on coefficients, and Wishart-shaped on precisions.
         weight, ridge = COVARIANCE_PRIOR_WEIGHT, COEFFICIENT_PRIOR_SD**-2
         value += weight / 2 * np.log(np.linalg.det(precisions)).sum()
@@ -121,13 +123,9 @@ class _Problem:
             weight * (precisions * self.prior_covariance).sum() + ridge * (coefficients**2).sum()
         ) / 2
         pull = np.einsum("kab,gab->gk", _BASIS, covariances - self.prior_covariance) * weight / 2
-        prior_information = sparse.block_diag(
-            [ridge * np.eye(coefficients.size), *weight * curvature]
-        )
+        information += block_diag(ridge * np.eye(coefficients.size), *weight * curvature)
         gradient = scores.sum(axis=0) + np.append(-ridge * coefficients, pull)
-        return _Point(
-            value, gradient, information + prior_information.toarray(), scores, features, slopes
-        )
+        return _Point(value, gradient, information, scores, moments, slopes)
 
     def _assemble(
         self, scores: Floats, information: Floats, n_groups: int
@@ -152,44 +150,106 @@ class LatentFit:
 
     def __init__(self, problem: _Problem, theta: Floats, point: _Point) -> None:
         self._problem, self._point = problem, point
+        self.grid, self.weights, self.scores = problem.grid, problem.weights, point.scores
         self.parameters = theta
         self.bread = np.linalg.inv(point.information)
+        self.coefficients, precisions = problem.unpack(theta)  #: (predictors, 2)
+        self.covariances: Floats = np.linalg.inv(precisions).astype(float)  #: (groups, 2, 2)
 
-    def unpack(self, theta: Floats) -> tuple[Floats, Floats]:
-        """Coefficients (predictors, 2) and covariances (groups, 2, 2) of a parameter vector."""
-        coefficients, precisions = self._problem.unpack(theta)
-        return coefficients, np.asarray(np.linalg.inv(precisions), float)
+    @property
+    def means(self) -> Floats:
+        """What the predictors say of each respondent's traits."""
+        return self._problem.predictors @ self.coefficients
 
-    def influence(self, jacobian: Floats) -> Floats:
-        """What each respondent adds to ``jacobian @ parameters``: (respondents, rows)."""
-        scores = self._point.scores
-        return (scores - scores.mean(axis=0)) @ self.bread @ jacobian.T
+    @property
+    def groups(self) -> Ints:
+        return self._problem.groups
 
-    def sensitivity(self, jacobian: Floats) -> Floats:
-        """Derivative of ``jacobian @ parameters`` in the natural vector of the calibration."""
-        problem, point = self._problem, self._point
-        counts = np.zeros((len(jacobian), *problem.table.shape))
+    def posteriors(self, answers: Ints | None = None) -> Iterator[Block]:
+        """Given these respondents' answers, or else given other ``answers`` of theirs."""
+        problem = self._problem if answers is None else self._with(answers)
+        return problem.posteriors(self.parameters)
+
+    def _with(self, answers: Ints) -> _Problem:
+        problem = copy.copy(self._problem)
+        problem.grid = GridLikelihood(answers, self.grid.phrases, self.grid.nodes, self.grid.area)
+        return problem
+
+    def contrasts(self, contrasts: Floats) -> Linear:
+        """Each row of ``contrasts`` times the coefficients, for alpha and then beta."""
+        jacobian = np.zeros((2 * len(contrasts), len(self.parameters)))
+        jacobian[:, : self.coefficients.size] = np.kron(contrasts, np.eye(2))
+        return self._linear((contrasts @ self.coefficients).ravel(), jacobian, True)
+
+    def covariance(self, group: int, sensitive: bool) -> Linear:
+        """A group's covariance, as (aa, ab, bb)."""
+        own, start = self.covariances[group], self.coefficients.size + 3 * group
+        jacobian = np.zeros((3, len(self.parameters)))
+        jacobian[:, start : start + 3] = -(own @ _BASIS @ own).reshape(3, 4)[:, [0, 1, 3]].T
+        return self._linear(own.ravel()[[0, 1, 3]], jacobian, sensitive)
+
+    def _linear(self, value: Floats, jacobian: Floats, sensitive: bool) -> Linear:
+        problem, directions = self._problem, jacobian @ self.bread
+        influence = (self.scores - self.scores.mean(axis=0)) @ directions.T
+        if not sensitive:
+            return Linear(value, influence, np.empty((len(value), 0)))
         loadings = []
-        for direction in jacobian @ self.bread:
+        for direction in directions:
             coefficients, precisions = np.split(direction, [problem.n_coefficients])
-            own = np.hstack(
-                [
-                    problem.predictors @ coefficients.reshape(-1, 2),
-                    precisions.reshape(-1, 3)[problem.groups],
-                ]
+            own = [
+                problem.predictors @ coefficients.reshape(-1, 2),
+                precisions.reshape(-1, 3)[problem.groups],
+            ]
+            loadings.append(
+                np.einsum("ni,nij->nj", np.hstack(own) * self.weights[:, None], self._point.slopes)
             )
-            loading = np.einsum("ni,nij->nj", own, point.slopes)
-            loadings.append(np.column_stack([loading, -(loading * point.features).sum(axis=1)]))
-        features = np.vstack([problem.features.T, np.ones(len(problem.nodes))])
-        for rows, chosen, weights, _ in problem.posteriors(self.parameters):
-            for total, loading in zip(counts, loadings, strict=True):
-                total += chosen.T @ (weights * (loading[rows] @ features))
-        table = wordsticks.derivatives(problem.phrases, problem.nodes)
-        moves = np.einsum(
-            "rjkq,jkpq->rjp", counts.reshape(-1, *table.shape[:2], len(problem.nodes)), table
-        )
-        # sigma is in the calibration's prior for respondents, which this model replaces.
-        return np.pad(moves.reshape(len(jacobian), -1), [(0, 0), (0, 1)])
+        moves = self.grid.sensitivity(self.posteriors(), np.array(loadings), problem.features)
+        return Linear(value, influence, moves)
+
+    def plausible_values(self, count: int, rng: np.random.Generator) -> Floats:
+        """Draws (count, respondents, 2) with the first two moments of each posterior.
+
+        Each has its own draw of the coefficients, which moves a posterior by the share of it that
+        the answers leave to the prior.
+        """
+        mean, size = self._point.moments[:, :2], self.coefficients.size
+        spread = self._point.moments[:, 2:5][:, _SYMMETRIC] - mean[:, :, None] * mean[:, None]
+        spread += 1e-9 * np.eye(2)
+        pull = spread @ np.linalg.inv(self.covariances)[self.groups]
+        errors = rng.multivariate_normal(np.zeros(size), self.bread[:size, :size], count)
+        shifts = self._problem.predictors @ errors.reshape(count, -1, 2)
+        noise = np.einsum("nab,cnb->cna", np.linalg.cholesky(spread), rng.normal(size=shifts.shape))
+        return mean + np.einsum("nab,cnb->cna", pull, shifts) + noise
+
+    def without(self, phrases: Ints) -> Floats:
+        """The coefficients had these phrases not been asked, by Newton's method from here."""
+        problem, answers = self._problem, self.grid.answers.copy()
+        answers[:, phrases] = MISSING
+        theta, point = maximise(self._with(answers).evaluate, self.parameters, tolerance=0.5)
+        return problem.unpack(theta + np.linalg.solve(point.information, point.gradient))[0]
+
+    def without_each(self) -> Floats:
+        """The coefficients (phrases, predictors, 2) without each phrase in turn.
+
+        One phrase moves them so little that one exact Newton step is enough, and each posterior
+        without it is the full one divided by that answer's likelihood.
+        """
+        problem, answers = self._problem, self.grid.answers
+        width, results = self.grid.phrases.shape[1], []
+        basis = np.column_stack([np.ones(len(problem.moments)), problem.moments])
+        for batch in row_blocks(answers.shape[1], self._point.moments.size, 2**23):
+            moments = np.repeat(self._point.moments[None], batch.stop - batch.start, axis=0)
+            for rows, chosen, weights, _ in self.posteriors():
+                for cell, who in by_cell(chosen, range(batch.start * width, batch.stop * width)):
+                    sums = weights[who] @ (basis * np.exp(-self.grid.table[cell])[:, None])
+                    moments[cell // width - batch.start, rows.start + who] = (
+                        sums[:, 1:] / sums[:, :1]
+                    )
+            for own in moments:
+                point = problem.point(self.parameters, 0, own)
+                step = np.linalg.solve(point.information, point.gradient)
+                results.append(problem.unpack(self.parameters + step)[0])
+        return np.array(results)
 
 
 def fit_latent(
@@ -199,6 +259,7 @@ def fit_latent(
     predictors: Floats,
     groups: Ints,
     scores: TraitPosteriors,
+    weights: Floats | None = None,
 ) -> LatentFit:
     """Maximise the marginal likelihood, moving the grid until it holds every posterior.
 
@@ -206,6 +267,7 @@ def fit_latent(
     ``scores`` give the start.
     """
     units = np.array([1, sigma])
+    weights = np.ones(len(answers)) if weights is None else weights / weights.mean()
     kept = 1 - np.minimum((scores.sd**2).mean(axis=0) / units**2, 0.5)
     coefficients = np.linalg.lstsq(predictors, scores.mean / kept)[0]
     residual = scores.mean - predictors @ coefficients * kept
@@ -227,12 +289,11 @@ def fit_latent(
         centre = mean.mean(axis=0)
         spacing, radius = needs(theta, centre)
         nodes = centre + hexagonal_grid(spacing, radius) * units
-        problem = _Problem(
-            answers, phrases, sigma, predictors, groups, nodes, cell_area(spacing) * sigma
-        )
+        grid = GridLikelihood(answers, phrases, nodes, cell_area(spacing) * sigma)
+        problem = _Problem(grid, sigma, predictors, groups, weights)
         theta, point = maximise(problem.evaluate, theta, tolerance=1e-3)
-        mean = point.features[:, :2]
-        sd = np.sqrt(np.abs(point.features[:, [2, 4]] - mean**2))
+        mean = point.moments[:, :2]
+        sd = np.sqrt(np.abs(point.moments[:, [2, 4]] - mean**2))
         needed_spacing, needed_radius = needs(theta, centre)
         if spacing < 1.1 * needed_spacing and radius > needed_radius - 0.4:
             return LatentFit(problem, theta, point)

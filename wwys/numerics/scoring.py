@@ -25,6 +25,9 @@ class TraitPosteriors:
     sd: Floats  #: (respondents, 2)
     correlation: Floats  #: (respondents,)
 
+    def __getitem__(self, rows: Ints) -> "TraitPosteriors":
+        return TraitPosteriors(self.mean[rows], self.sd[rows], self.correlation[rows])
+
 
 def score_respondents(
     answers: Ints, phrases: Floats, sigma: float, advance: Callable[[int], object] = int

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wwys.numerics import parameters
 from wwys.numerics.arrays import Floats, Ints
 from wwys.numerics.laplace import LaplaceFit
 from wwys.numerics.marginal import MarginalLikelihood, grid_spacing
+from wwys.numerics.parameters import Structure, split
 from wwys.numerics.scoring import score_respondents
 
 # Two shifts, a scale and a shear leave the likelihood as it is; a few weaker directions follow.
@@ -30,14 +30,14 @@ class Whitening:
     shape_follows: Floats
 
 
-def whiten(answers: Ints, points: int, fit: LaplaceFit) -> Whitening:
+def whiten(answers: Ints, structure: Structure, fit: LaplaceFit) -> Whitening:
     """Build the map from the marginal fit.
 
     A posterior expectation moves with a phrase parameter by its posterior covariance with that
     parameter's complete-data gradient. That gives how respondents' means and widths follow.
     """
-    phrases, sigma = parameters.split(fit.mode, points)
-    free = parameters.to_free(fit.mode, points)
+    points, full, free = structure.points, structure.to_full(fit.mode), structure.to_free(fit.mode)
+    phrases, sigma = split(full, points)
     root = np.linalg.cholesky(fit.free_covariance)
     traits = score_respondents(answers, phrases, sigma)
     cholesky = np.zeros((len(answers), 2, 2))
@@ -46,15 +46,15 @@ def whiten(answers: Ints, points: int, fit: LaplaceFit) -> Whitening:
     cholesky[:, 1, 1] = traits.sd[:, 1] * np.sqrt(1 - traits.correlation**2)
     inverse = np.linalg.inv(cholesky)
 
-    likelihood = MarginalLikelihood(answers, points, grid_spacing(answers, fit.mode, points))
+    likelihood = MarginalLikelihood(answers, points, grid_spacing(answers, full, points))
     nodes = likelihood.nodes * [1, sigma]
-    scores = likelihood.scores(fit.mode)
-    raw = np.stack([likelihood.scores(fit.mode, values) for values in nodes.T], axis=1)
+    scores = likelihood.scores(full)
+    raw = np.stack([likelihood.scores(full, values) for values in nodes.T], axis=1)
     mean_moves = raw - traits.mean[:, :, None] * scores[:, None]
     covariance = cholesky @ cholesky.transpose(0, 2, 1)
-    shape_moves = np.zeros((2, 2, len(free)))
+    shape_moves = np.zeros((2, 2, len(full)))
     for a, b in [(0, 0), (0, 1), (1, 1)]:
-        moves = likelihood.scores(fit.mode, nodes[:, a] * nodes[:, b])
+        moves = likelihood.scores(full, nodes[:, a] * nodes[:, b])
         moves -= traits.mean[:, [a]] * mean_moves[:, b] + traits.mean[:, [b]] * raw[:, a]
         moves -= covariance[:, a, [b]] * scores
         pair = inverse[:, :, None, a] * inverse[:, None, :, b]
@@ -65,11 +65,11 @@ def whiten(answers: Ints, points: int, fit: LaplaceFit) -> Whitening:
     stretch = (inverse[:, :, [1]] @ cholesky[:, [1], :]).mean(axis=0) / sigma
     shape_moves[:, :, -1] += stretch + stretch.T
 
-    natural_root = parameters.jacobian(free, points) @ root
-    white = (inverse @ mean_moves).reshape(-1, len(free))
-    _, axes = np.linalg.eigh(-natural_root.T @ (white.T @ white) @ natural_root)
-    natural_root = natural_root @ axes
-    follows = mean_moves @ natural_root[:, :FOLLOWED_AXES]
+    full_root = structure.full_jacobian(fit.mode) @ (structure.jacobian(free) @ root)
+    white = (inverse @ mean_moves).reshape(-1, len(full))
+    _, axes = np.linalg.eigh(-full_root.T @ (white.T @ white) @ full_root)
+    full_root = full_root @ axes
+    follows = mean_moves @ full_root[:, :FOLLOWED_AXES]
     shape = np.stack([shape_moves[0, 0] / 2, shape_moves[0, 1], shape_moves[1, 1] / 2])
     return Whitening(
         mode=free,
@@ -81,5 +81,5 @@ def whiten(answers: Ints, points: int, fit: LaplaceFit) -> Whitening:
         beta_scale=cholesky[:, 1, 1],
         alpha_follows=follows[:, 0],
         beta_follows=follows[:, 1],
-        shape_follows=shape @ natural_root,
+        shape_follows=shape @ full_root,
     )

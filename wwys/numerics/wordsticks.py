@@ -65,7 +65,7 @@ def draw_answers(phrases: Floats, traits: Floats, rng: np.random.Generator) -> I
     """Simulate every respondent's answer to every phrase."""
     willingness = traits[:, :1] * phrases[:, 0] + traits[:, 1:]
     willingness += rng.logistic(size=willingness.shape)
-    return (willingness[:, :, None] > phrases[:, 1:]).sum(axis=2, dtype=np.int8)
+    return np.sum([willingness > threshold for threshold in phrases.T[1:]], axis=0, dtype=np.int8)
 
 
 def modal_answer_shares(

@@ -22,14 +22,19 @@ def slants(phrases: pd.DataFrame) -> Figure:
     axes.hlines(rows, table["slant"] - margin, table["slant"] + margin, colours, linewidth=1.1)
     axes.scatter(table["slant"], rows, s=18, c=colours, zorder=3)
     axes.axvline(0, color=style.GREY, linewidth=0.6)
-    axes.grid(axis="y", linewidth=0.5)
     axes.set_xlabel("← left\u2003\u2003Slant\u2003\u2003right →")
     style.label_rows(axes, list(table["phrase"]))
     return figure
 
 
 @style.styled
-def sticks(phrases: pd.DataFrame, scale: Sequence[str], ideology: Floats, shares: Floats) -> Figure:
+def sticks(
+    phrases: pd.DataFrame,
+    scale: Sequence[str],
+    ideology: Floats,
+    shares: Floats,
+    respondents: Floats | None = None,
+) -> Figure:
     """The likeliest answer along lexical ideology; uncertain boundaries come out blurred.
 
     ``shares`` is (phrases, ideology, scale points): how often each answer was the likeliest.
@@ -46,10 +51,21 @@ def sticks(phrases: pd.DataFrame, scale: Sequence[str], ideology: Floats, shares
     axes.imshow(pixels, aspect="auto", extent=extent, interpolation="nearest")
     axes.hlines(np.arange(len(order) + 1) - 0.5, *extent[:2], "white", linewidth=2.2)
     axes.set_xlabel(style.IDEOLOGY_AXIS)
-    style.label_rows(axes, list(phrases["phrase"].iloc[order]))
+    style.label_rows(axes, list(phrases["phrase"].iloc[order]), ruled=False)
+    if respondents is not None:  # a rug
+        shown = np.quantile(respondents, np.linspace(0, 1, 300))
+        axes.plot(
+            shown,
+            np.full(len(shown), len(order) + 0.1),
+            "|",
+            color=style.INK,
+            alpha=0.3,
+            markersize=7,
+        )
+        axes.set(xlim=extent[:2], ylim=(len(order) + 0.7, -0.6))
     handles = [
         Patch(facecolor=colour, edgecolor=style.GREY, linewidth=0.4, label=style.wrapped(label, 24))
         for colour, label in zip(colours, scale, strict=True)
     ]
-    figure.legend(handles=handles, loc="outside upper center", ncols=min(4, len(scale)), fontsize=8)
+    style.legend_above(figure, handles)
     return figure

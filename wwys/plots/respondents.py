@@ -1,12 +1,14 @@
 """Where respondents lie on the two traits."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from wwys.numerics.arrays import Floats, Ints
+from wwys.numerics.wordsticks import log_probabilities
 from wwys.plots import style
-
-MAX_POINTS = 5000  # in a panel; more only hide each other
 
 
 @style.styled
@@ -19,9 +21,7 @@ def respondent_map(scores: pd.DataFrame, control: str | None = None) -> Figure:
     )
     for index, (axes, name) in enumerate(zip(panels, names, strict=True)):
         traits, look = groups[name][["lexical_ideology", "outspokenness"]], style.series(index)
-        x, y = traits.sample(min(len(traits), MAX_POINTS), random_state=0).to_numpy().T
-        opacity = float(np.clip(10 / np.sqrt(len(x)), 0.12, 0.7))
-        axes.scatter(x, y, s=8, color=look["color"], alpha=opacity, linewidths=0, rasterized=True)
+        style.cloud(axes, traits.to_numpy(), look["color"])
         axes.plot(
             *traits.mean(), **look, markersize=8, markeredgecolor="white", markeredgewidth=1.5
         )
@@ -29,4 +29,47 @@ def respondent_map(scores: pd.DataFrame, control: str | None = None) -> Figure:
         style.zero_lines(axes)
     figure.supxlabel(style.IDEOLOGY_AXIS, fontsize=9)
     figure.supylabel(style.OUTSPOKENNESS_AXIS, fontsize=9)
+    return figure
+
+
+@style.styled
+def answer_map(
+    phrase: str, scale: Sequence[str], parameters: Floats, traits: Floats, answers: Ints
+) -> Figure:
+    """Respondents by their answer, with dashed lines where the likeliest answer changes."""
+    figure = style.new_figure(3.9)
+    axes, colours = figure.subplots(), style.answer_colours(len(scale))
+    share = min(1, style.MAX_POINTS / len(traits))
+    for k, label in enumerate(scale):
+        own = traits[answers == k]
+        look = {
+            "alpha": 0.8,
+            "markeredgewidth": 0.25,
+            "markeredgecolor": style.GREY,
+            "markersize": 3.4,
+        }
+        style.cloud(
+            axes,
+            own[: int(np.ceil(share * len(own)))],
+            colours[k],
+            marker=style.series(k)["marker"],
+            label=style.wrapped(label),
+            **look,
+        )
+    # Answers depend on slant * alpha + beta alone, so each boundary is a straight line.
+    willingness = np.linspace(parameters[1] - 10, parameters[-1] + 10, 4001)
+    along = np.column_stack([np.zeros_like(willingness), willingness])
+    likeliest = log_probabilities(parameters[None], along)[0].argmax(axis=0)
+    limits = {"xlim": axes.get_xlim(), "ylim": axes.get_ylim()}
+    for level in willingness[1:][np.diff(likeliest) != 0]:
+        axes.axline(
+            (0, level), slope=-parameters[0], color=style.INK, linestyle="--", linewidth=0.9
+        )
+    axes.set(
+        xlabel=style.IDEOLOGY_AXIS,
+        ylabel=style.OUTSPOKENNESS_AXIS,
+        title=f"“{style.short(phrase, 60)}”",
+        **limits,
+    )
+    axes.legend(loc="upper left", bbox_to_anchor=(1.01, 1), markerscale=2, reverse=True)
     return figure

@@ -4,22 +4,26 @@ import functools
 import io
 import textwrap
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, ParamSpec
 
 import matplotlib
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.transforms import ScaledTranslation
 
 from wwys.numerics.arrays import Floats
 
 P = ParamSpec("P")
 
 WIDTH = 7.2  # inches: a printed page's text width
+MAX_POINTS = 5000  # in a scatter; more only hide each other
 INK, GREY, FAINT = "#1f2428", "#6b737b", "#e3e6e9"
 LEFT, RIGHT = "#0072b2", "#d55e00"
+MORE, LESS = "#009e73", "#a8447f"
 IDEOLOGY_AXIS = "← left\u2003\u2003Lexical ideology\u2003\u2003right →"
 OUTSPOKENNESS_AXIS = "← quieter\u2003\u2003Outspokenness\u2003\u2003bolder →"
 
@@ -45,8 +49,7 @@ _SETTINGS: dict[Any, Any] = {
     "text.usetex": False,
     "svg.fonttype": "none",  # the reader's browser has fonts for every script
     "svg.hashsalt": "wwys",
-    "pdf.fonttype": 42,
-    "savefig.dpi": 200,
+    "savefig.dpi": 180,
 }
 
 
@@ -86,7 +89,7 @@ def new_figure(height: float, width: float = WIDTH) -> Figure:
 
 def panels(count: int, height: float, across: int = 3, **sharing: Any) -> tuple[Figure, list[Axes]]:
     """``count`` panels, each ``height`` inches tall, in rows of at most ``across``."""
-    columns = 2 if count == 4 else min(count, across)
+    columns = 2 if (count, across) == (4, 3) else min(count, across)
     rows = -(-count // columns)
     figure = new_figure(0.4 + height * rows)
     axes = list(figure.subplots(rows, columns, squeeze=False, **sharing).flat)
@@ -120,14 +123,36 @@ def zero_lines(axes: Axes) -> None:
     axes.axvline(0, color=GREY, linewidth=0.6, zorder=1)
 
 
-def label_rows(axes: Axes, labels: list[str]) -> None:
-    """Name rows 0, 1, ... from the top."""
-    axes.set_yticks(range(len(labels)), [short(label) for label in labels], fontsize=8)
-    axes.set_ylim(len(labels) - 0.4, -0.6)
-    axes.tick_params(axis="y", length=0)
+def label_rows(axes: Axes, labels: Sequence[str], ruled: bool = True) -> None:
+    """Name rows 0, 1, ... from the top, on the leftmost panel. Text draws far faster than ticks."""
+    along = axes.get_yaxis_transform()
+    if ruled:
+        axes.hlines(range(len(labels)), 0, 1, FAINT, linewidth=0.5, transform=along, zorder=0)
+    if (place := axes.get_subplotspec()) and place.is_first_col():
+        beside = along + ScaledTranslation(-0.06, 0, axes.figure.dpi_scale_trans)
+        for row, label in enumerate(labels):
+            axes.text(0, row, short(label), transform=beside, ha="right", va="center", fontsize=8)
+    axes.set(yticks=[], ylim=(len(labels) - 0.4, -0.6))
     axes.spines["left"].set_visible(False)
 
 
 def rows_height(rows: int) -> float:
     """Inches for a panel with a row for each phrase."""
     return 0.7 + 0.165 * max(rows, 6)
+
+
+def cloud(axes: Axes, points: Floats, colour: Any, **more: Any) -> None:
+    """A scatter that stays light however many points there are."""
+    shown = points[np.random.default_rng(0).permutation(len(points))[:MAX_POINTS]]
+    look: dict[str, Any] = {
+        "alpha": float(np.clip(10 / np.sqrt(len(shown) + 1), 0.12, 0.7)),
+        "markeredgewidth": 0,
+        "marker": "o",
+        "markersize": 2.9,
+    }
+    axes.plot(*shown.T, linestyle="", color=colour, rasterized=True, **(look | more))
+
+
+def legend_above(figure: Figure, handles: Sequence[Artist]) -> None:
+    place: Any = "outside upper center"
+    figure.legend(handles=handles, loc=place, ncols=min(4, len(handles)), fontsize=8)

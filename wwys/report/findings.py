@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from wwys.effects.results import Results
+import pandas as pd
+
+from wwys.report.results import Results
 
 SIGNIFICANCE = 0.05
 
@@ -29,7 +31,7 @@ def p_text(p: float) -> str:
 def findings(results: Results) -> list[Finding]:
     effects = results.effects
     headline = effects[(effects["estimator"] == "latent") & (effects["subgroup"] == "all")]
-    found = []
+    found, margin = [], results.study.analysis.equivalence
     for (context, control), rows in headline.groupby(["context", "control"], sort=False):
         by_trait = {row.trait: row for row in rows.itertuples()}
         ideology, outspokenness = by_trait["lexical_ideology"], by_trait["outspokenness"]
@@ -43,10 +45,18 @@ def findings(results: Results) -> list[Finding]:
         ]
         what = f"people {' and '.join(changes)}" if changes else "there was no clear change"
         details = [
-            _sentence(outspokenness, "Outspokenness", ("fell", "rose"), ("self-censorship", "")),
             _sentence(
-                ideology, "Lexical ideology", ("moved left", "moved right"), ("code-switching",) * 2
+                outspokenness, "Outspokenness", ("fell", "rose"), ("self-censorship", ""), margin
             ),
+            _sentence(
+                ideology,
+                "Lexical ideology",
+                ("moved left", "moved right"),
+                ("code-switching",) * 2,
+                margin,
+            ),
+            *_spread_sentences(results, context, control),
+            *_moderation_sentences(results, context, control),
             _phrase_sentence(results, context, control),
         ]
         found.append(
@@ -55,17 +65,67 @@ def findings(results: Results) -> list[Finding]:
     return found
 
 
-def _sentence(row: Any, trait: str, verbs: tuple[str, str], names: tuple[str, ...]) -> str:
+def _sentence(
+    row: Any, trait: str, verbs: tuple[str, str], names: tuple[str, ...], equivalence: float
+) -> str:
     low, high = (signed(end / row.trait_sd) for end in (row.conf_low, row.conf_high))
-    p = p_text(row.p_value)
-    evidence = f"95% interval {low} to {high}, p {'' if p[0] == '<' else '= '}{p}"
+    evidence = f"95% interval {low} to {high}, {p_phrase(row.p_value)}"
     if row.p_value >= SIGNIFICANCE:
         size = signed(row.estimate_sd)
-        return f"{trait} showed no clear change: {size} standard deviations ({evidence})."
+        margin = f"A change of {equivalence:g} s.d. or more"
+        verdict = "is ruled out" if row.p_equivalence < SIGNIFICANCE else "cannot be ruled out"
+        return (
+            f"{trait} showed no clear change: {size} standard deviations ({evidence}). {margin} "
+            f"{verdict}."
+        )
     side = int(row.estimate > 0)
     name = f" This is {names[side]}." if names[side] else ""
     size = f"{abs(row.estimate_sd):.2f}"
     return f"{trait} {verbs[side]} by {size} standard deviations ({evidence}).{name}"
+
+
+def _latent(table: pd.DataFrame, context: str, control: str) -> pd.DataFrame:
+    return table[
+        (table[["estimator", "context", "control"]] == ["latent", context, control]).all(axis=1)
+    ]
+
+
+def _spread_sentences(results: Results, context: str, control: str) -> list[str]:
+    rows = _latent(results.spread, context, control).query(
+        "subgroup == 'all' and trait == 'lexical_ideology'"
+    )
+    sentences = []
+    for row in rows.itertuples():
+        change = "widened (polarization)" if row.estimate > 1 else "narrowed (depolarization)"
+        change = change if row.p_value < SIGNIFICANCE else "showed no clear change"
+        sentences.append(
+            f"The spread of lexical ideology {change}: {row.estimate:.2f} times the control's "
+            f"(95% interval {row.conf_low:.2f} to {row.conf_high:.2f})."
+        )
+    return sentences
+
+
+def _moderation_sentences(results: Results, context: str, control: str) -> list[str]:
+    sentences = []
+    for moderator, rows in _latent(results.interactions, context, control).groupby(
+        "moderator", sort=False
+    ):
+        tests = rows.drop_duplicates("trait", keep="last")  # the joint test, where there is one
+        clear = [
+            f"{row.trait.replace('_', ' ')} ({p_phrase(row.p_value)})"
+            for row in tests.itertuples()
+            if row.p_value < SIGNIFICANCE
+        ]
+        sentences.append(
+            f"The effect on {' and on '.join(clear)} differed by {moderator}."
+            if clear
+            else f"Neither effect differed clearly by {moderator}."
+        )
+    return sentences
+
+
+def p_phrase(p: float) -> str:
+    return f"p {'' if p < 0.001 else '= '}{p_text(p)}"
 
 
 def _phrase_sentence(results: Results, context: str, control: str) -> str:
@@ -94,4 +154,9 @@ def summary(results: Results) -> str:
     """The findings and notes as plain text."""
     blocks = ["\n  ".join([found.headline, *found.details]) for found in findings(results)]
     blocks = blocks or [f"{len(results.scores):,} respondents scored. One context, so no effects."]
+    blocks += [
+        f"Hypothesis {i}: {'supported' if row.supported else 'not supported'} (Holm "
+        f"{p_phrase(row.p_holm)})."
+        for i, row in enumerate(results.hypotheses.itertuples(), start=1)
+    ]
     return "\n".join([*blocks, *(f"Note: {note}" for note in results.notes)])

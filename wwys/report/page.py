@@ -1,30 +1,28 @@
 """``report.html``: one page, with its figures and styles inside it."""
 
-import base64
-import io
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+
+import jinja2
 
 from wwys.base.templates import environment
-from wwys.effects.results import Results
 from wwys.report.findings import findings, p_text, signed
+from wwys.report.results import Results
+from wwys.report.tables import displays
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
-
-def render_report(results: Results) -> str:
+def _templates(results: Results) -> jinja2.Environment:
     templates = environment()
-    templates.filters.update(
-        signed=signed, p=p_text, image=_image, count="{:,}".format, trait=_trait
-    )
-    page = templates.get_template("report/report.html")
-    return page.render(results=results, study=results.study, findings=findings(results))
+    templates.filters.update(signed=signed, p=p_text, count="{:,}".format)
+    templates.globals.update(results=results, study=results.study, calibration=results.calibration)
+    return templates
 
 
-def _image(figure: "Figure") -> str:
-    figure.savefig(svg := io.BytesIO(), format="svg", metadata={"Date": None, "Creator": None})
-    return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+def methods_paragraph(results: Results) -> str:
+    return " ".join(_templates(results).get_template("report/methods.txt").render().split())
 
 
-def _trait(name: str) -> str:
-    return name.replace("_", " ").capitalize()
+def render_report(results: Results, images: Mapping[str, str]) -> str:
+    """``images`` has the address of each of ``results.figures()``."""
+    templates = _templates(results)
+    templates.globals.update(images=images, tables=displays(results), findings=findings(results))
+    return templates.get_template("report/report.html").render(methods=methods_paragraph(results))

@@ -21,7 +21,7 @@ from wwys.simulation.settings import Effects, Rates, check_rate, dropout_rates, 
 from wwys.simulation.truth import Truth
 from wwys.simulation.walking import Walk
 from wwys.study import StudyLike, load_study
-from wwys.study.schema import TRAITS
+from wwys.study.analysis import TRAITS
 from wwys.survey import build
 
 MAX_CELLS = 10**8  # respondents times phrases

@@ -13,7 +13,9 @@ USUAL_SPAN = 1.6  # between thresholds
 
 def true_phrases(study: Study, calibration: Calibration) -> tuple[Floats, list[str]]:
     """A row for each phrase, from the calibration where it has one, and notes on the rest."""
-    known = dict(zip(map(match_key, calibration.names), calibration.parameters, strict=True))
+    # Of a phrase's scales, one with as many points as the study's is preferred.
+    by_fit = sorted(calibration.slots.items(), key=lambda item: len(item[1]) == len(study.scale))
+    known = {key: calibration.natural[slots] for (key, _), slots in by_fit}
     points, notes, rows = len(study.scale), [], []
     new = [phrase for phrase in study.phrases.all if match_key(phrase) not in known]
     for phrase in study.phrases.all:
@@ -30,7 +32,7 @@ def true_phrases(study: Study, calibration: Calibration) -> tuple[Floats, list[s
             f"{counted(len(new), 'phrase')} not in the calibration got made-up slants, on "
             f"alternate sides: {listing(new)}."
         )
-    if points != len(calibration.scale) and len(new) < len(rows):
+    if any(len(known.get(match_key(p), study.scale)) != points for p in study.phrases.all):
         notes.append(f"The calibration's thresholds were spread over a {points}-point scale.")
     return np.array(rows), notes
 

@@ -1,10 +1,9 @@
 """Running one function over many seeds, on every core."""
 
-import multiprocessing
-import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from typing import TypeVar
+
+from joblib import Parallel, delayed
 
 from wwys.base.progress import progress_bar
 
@@ -17,12 +16,8 @@ def replicate(
 ) -> list[R]:
     """``task`` of each seed, in order. The results do not depend on the number of workers."""
     results = []
-    context = multiprocessing.get_context("spawn")
-    with (
-        ProcessPoolExecutor(workers or os.cpu_count(), context) as pool,
-        progress_bar(description, len(seeds), "runs") as advance,
-    ):
-        for result in pool.map(task, seeds, chunksize=5):
+    with progress_bar(description, len(seeds), "runs") as advance:
+        for result in Parallel(workers or -1, return_as="generator")(map(delayed(task), seeds)):
             results.append(result)
             advance(1)
     return results

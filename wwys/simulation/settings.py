@@ -8,8 +8,8 @@ from wwys.base.errors import InputError
 from wwys.base.text import number, quoted
 from wwys.numerics.arrays import Floats
 from wwys.study import Study
+from wwys.study.analysis import TRAITS
 from wwys.study.fields import one_of
-from wwys.study.schema import TRAITS
 
 #: ``["stranger:outspokenness=-0.5"]``, or ``{"stranger:outspokenness": -0.5}``. Without its
 #: context, an effect applies to every context but the control.

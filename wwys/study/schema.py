@@ -6,16 +6,12 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, PrivateAttr, field_validator, model_validator
 
 from wwys.base.text import match_key, quoted
-from wwys.study.fields import Section, Several, Text, Word, one_of, refuse_repeats, settle
+from wwys.study.analysis import AFTER_TREATMENT, Analysis
+from wwys.study.fields import Section, Several, Text, one_of, refuse_repeats, settle
 from wwys.study.survey import Context, Survey, expand_contexts
 
-TRAITS = ("lexical_ideology", "outspokenness")
 MAX_PHRASES = 1000
 MAX_CONTEXTS = 100
-AFTER_TREATMENT = (
-    "That is measured after the context is assigned, so grouping by it or adjusting for it would "
-    "bias the effects. Use something asked beforehand, such as self-described ideology."
-)
 
 
 class Phrases(Section):
@@ -70,45 +66,6 @@ class Data(Section):
     panel_id: Text | None = None
     consent: dict[Text, Several[Text]] = {}
     checks: dict[Text, Several[Text]] = {}
-
-
-Flag = Literal["unfinished", "speeders", "straight_liners", "failed_checks"]
-
-
-class Analysis(Section):
-    keep: dict[Text, Several[str]] = {}
-    covariates: Several[Text] = ()
-    categorical: Several[Text] = ()
-    numeric: Several[Text] = ()
-    drop: Several[Annotated[Flag, Word]] = ()
-    speeder_seconds: float | None = Field(default=None, gt=0)
-
-    @property
-    def columns(self) -> tuple[str, ...]:
-        """Every data column that the analysis reads."""
-        return tuple(dict.fromkeys([*self.keep, *self.covariates]))
-
-    @property
-    def regressors(self) -> tuple[str, ...]:
-        """The columns for which numbers and categories give different models."""
-        return self.covariates
-
-    @property
-    def numbers(self) -> tuple[str, ...]:
-        """The columns that must hold numbers."""
-        return self.numeric
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        refuse_repeats(self.covariates, "covariate")
-        for column in self.columns:
-            if match_key(column).replace("_", "") in ("lexicalideology", "outspokenness"):
-                raise ValueError(f"has {quoted(column)}, an estimated trait. {AFTER_TREATMENT}")
-        for key in ("categorical", "numeric"):
-            named = [one_of(c, self.columns, key, "analysis's columns") for c in getattr(self, key)]
-            settle(self, **{key: tuple(named)})
-        refuse_repeats([*self.categorical, *self.numeric], "column")
-        return self
 
 
 class Study(Section):
@@ -182,8 +139,10 @@ class Study(Section):
             for text in texts:
                 if match_key(text) in answers:
                     raise ValueError(f"{key}: {quoted(text)} is also an answer. Remove one.")
+        analysis = self.analysis.for_design(list(self.contexts), self.control, self.survey)
+        settle(self, analysis=analysis)
         late = {match_key(question.name) for question in self.survey.after}
-        for column in self.analysis.columns:
+        for column in self.analysis.before_treatment:
             if match_key(column) in late:
                 raise ValueError(f"analysis: has {quoted(column)}. {AFTER_TREATMENT}")
         return self

@@ -2,78 +2,118 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from markupsafe import escape
 
 from wwys import stan
+from wwys.base.errors import InputError
 from wwys.base.files import PathLike, check_folder, staged_folder
 from wwys.base.progress import log
 from wwys.base.spreadsheets import write_csv
-from wwys.base.text import check_choice
-from wwys.data import DataLike, read_responses
-from wwys.effects.design import covariate_matrix, make_design
-from wwys.effects.phrases import phrase_effects
-from wwys.effects.results import Results
-from wwys.effects.traits import trait_effects
-from wwys.measurement import CalibrationLike, calibrate, load_calibration, score
+from wwys.base.text import check_choice, match_key, quoted
+from wwys.data import DataLike, Responses, read_responses
+from wwys.effects.design import make_design
+from wwys.effects.estimators import Latent
+from wwys.effects.predictors import covariate_notes
+from wwys.measurement import CalibrationLike, Scores, calibrate, load_calibration, score
 from wwys.measurement.stage_two import SCORINGS
+from wwys.numerics.scoring import TraitPosteriors
 from wwys.report.findings import summary
-from wwys.report.page import render_report
-from wwys.study import StudyLike, load_study
+from wwys.report.page import methods_paragraph, render_report
+from wwys.report.results import PROMISED, TABLES, Results
+from wwys.report.tables import Display, displays
+from wwys.report.threats import threats
+from wwys.study import Study, StudyLike, load_study
+from wwys.workflow.estimation import estimate_everything
 from wwys.workflow.provenance import Stopwatch, describe_input, versions
-
-TABLES = (
-    "effects",
-    "phrase_effects",
-    "scores",
-    "phrases",
-    "exclusions",
-    "quality",
-    "unknown_phrases",
-)
 
 
 @dataclass(frozen=True, repr=False)
 class Analysis(Results):
     """The results of :func:`analyze`. Printing it gives the findings in words."""
 
-    def report(self) -> str:
-        """The report, as self-contained HTML."""
-        return render_report(self)
+    @property
+    def tables(self) -> dict[str, Display]:
+        """Tables for a paper, by name. Each has ``to_latex()`` and ``to_markdown()``."""
+        return displays(self)
+
+    @property
+    def methods(self) -> str:
+        """A methods paragraph, filled in from this run."""
+        return methods_paragraph(self)
+
+    def report(self, figures: Path | None = None) -> str:
+        """The report, as self-contained HTML. Its ``figures`` can be saved in a folder too."""
+        from wwys.plots.saving import publish
+
+        drawn = self.figures().items()
+        return render_report(
+            self, {name: publish(draw(), figures and figures / name) for name, draw in drawn}
+        )
 
     def save(self, folder: PathLike) -> Path:
-        """Write every table, the calibration, ``run.json`` and the report: all of them or none."""
+        """Write the tables, figures, calibration, ``run.json`` and report: all, or none."""
         calibration_file = Path(folder).expanduser().resolve() / "calibration.json"
         # Writing a calibration over the file that it came from loses nothing.
         inputs = [path for path in self.scoring.inputs if path.resolve() != calibration_file]
-        with staged_folder(folder, inputs) as staged:
+        with staged_folder(folder, inputs, earlier_results(folder)) as staged:
             self.write(staged)
         return Path(folder)
 
     def write(self, folder: Path) -> None:
-        """Like :meth:`save`, but straight into a folder that exists."""
+        """Like :meth:`save`, but straight into an empty folder."""
         log.info("Writing the report.")
         for name in TABLES:
-            if (table := getattr(self, name)) is not None:
+            if len(table := getattr(self, name)) or name in PROMISED:
                 write_csv(table, folder / f"{name}.csv")
-        for name, text in {
+        for name in ("figures", "tables"):
+            (folder / name).mkdir()
+        texts = {
             "calibration.json": self.calibration.to_json(),
-            "run.json": json.dumps(self.run, indent=2, ensure_ascii=False) + "\n",
-            "report.html": self.report(),
-        }.items():
+            "methods.txt": self.methods + "\n",
+            "report.html": self.report(folder / "figures"),
+        }
+        for name, display in self.tables.items():
+            texts |= {
+                f"tables/{name}.md": display.to_markdown(),
+                f"tables/{name}.tex": display.to_latex(),
+            }
+        for name, text in texts.items():
             (folder / name).write_text(text, encoding="utf-8")
+        files = sorted(p.relative_to(folder).as_posix() for p in folder.rglob("*") if p.is_file())
+        record = json.dumps(self.run | {"files": files}, indent=2, ensure_ascii=False)
+        (folder / "run.json").write_text(record + "\n", encoding="utf-8")
 
     def __repr__(self) -> str:
         return summary(self)
+
+    def _repr_html_(self) -> str:
+        """The report, in a frame so that its styles leave the notebook's alone."""
+        style, page = "width: 100%; height: 44rem; border: 0", escape(self.report())
+        return f'<iframe sandbox title="Report" style="{style}" srcdoc="{page}"></iframe>'
+
+
+def earlier_results(folder: PathLike) -> list[Path]:
+    """The optional files that the last run wrote here, which must not outlive it."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        names = json.loads((Path(folder).expanduser() / "run.json").read_bytes())["files"]
+        optional = rf"({'|'.join(TABLES)})\.csv|figures/\w+\.(png|pdf)|tables/\w+\.(md|tex)"
+        return [Path(name) for name in names if re.fullmatch(optional, name)]
+    return []
 
 
 def analyze(
     study: StudyLike,
     data: DataLike,
     *,
+    others: Sequence[tuple[StudyLike, DataLike]] = (),
     out: PathLike | None = None,
     calibration: CalibrationLike | None = None,
     method: str = "stan",
@@ -89,6 +129,9 @@ def analyze(
         A study file, or a mapping of the same keys.
     data
         A file or frame of responses.
+    others
+        More experiments with the same control, as (study, data) pairs. Each study is a block. The
+        first study's ``analysis`` applies to all, but for each one's own ``keep`` and ``drop``.
     out
         A folder to save the results in.
     calibration
@@ -107,24 +150,33 @@ def analyze(
     with clock.step("read"):
         study = load_study(study)
         given = None if calibration is None else load_calibration(calibration)
-        responses = read_responses(study, data)
-        design = make_design(study, responses)
-        covariate_matrix(design.covariates, design.arms)  # refuses before the long step, not after
+        pairs = [(study, data), *((_beside(study, load_study(s)), d) for s, d in others)]
+        experiments = [(s, read_responses(s, d)) for s, d in pairs]
+        sets = [responses for _, responses in experiments]
+        if len({responses.fingerprint() for responses in sets}) < len(sets):
+            raise InputError("Two of the experiments hold the same answers. Give each one once.")
+        design = make_design(experiments)
+        notes = [*design.responses.notes, *design.notes, *covariate_notes(design)]
     with clock.step("calibrate"):
-        fitted = given or calibrate(study, responses, method=method, engine=engine, seed=seed)
+        fitted = given or calibrate(
+            study, sets[0], others=experiments[1:], method=method, engine=engine, seed=seed
+        )
     with clock.step("score"):
-        scores = score(study, responses, fitted, scoring=scoring, engine=engine, seed=seed)
+        parts = [
+            score(*pair, fitted, scoring=scoring, engine=engine, seed=seed) for pair in experiments
+        ]
+        scores = _joined(parts, design.responses)
     log.info("Estimating effects.")
     with clock.step("effects"):
-        traits = trait_effects(design, responses, fitted, fitted.align(study, responses), scores)
-        by_phrase = phrase_effects(design, responses)
+        latent = Latent.given(design, scores.posteriors, fitted, sets)
+        notes += fitted.notes
+        tables = estimate_everything(latent, seed, notes)
 
-    notes = (*responses.notes, *design.notes, *fitted.notes, *traits.notes)
-    self_calibrated = fitted.was_fitted_to(responses)
-    inputs = {
-        "study": describe_input(study.path, _digest(study.model_dump_json())),
-        "data": describe_input(responses.path, responses.fingerprint()),
-    }
+    inputs = {}
+    for number, (each, responses) in enumerate(experiments, start=1):
+        suffix = f"_{number}" if number > 1 else ""
+        inputs[f"study{suffix}"] = describe_input(each.path, _digest(each.model_dump_json()))
+        inputs[f"data{suffix}"] = describe_input(responses.path, responses.fingerprint())
     if given:
         inputs["calibration"] = describe_input(given.path, _digest(given.to_json()))
     run = {
@@ -132,28 +184,51 @@ def analyze(
         **fitted.fit.model_dump(exclude={"wwys_version"}),
         "seed": seed,
         "scoring": scoring,
-        "self_calibrated": self_calibrated,
+        "self_calibrated": latent.own_axes,
         "inputs": inputs,
         "timings": clock.seconds,
-        "notes": notes,
     }
     analysis = Analysis(
-        study=study,
-        calibration=fitted,
+        design=design,
+        calibration=fitted.on_scale(study.scale),
+        aligned=latent.aligned,
         scoring=scores,
-        effects=traits.table,
-        phrase_effects=by_phrase,
-        exclusions=pd.concat([responses.exclusions, design.exclusions], ignore_index=True),
-        quality=design.quality,
-        unknown_phrases=responses.unknown_phrases,
-        arm_sizes=pd.Series(np.bincount(design.arms, minlength=1), index=design.contexts),
-        self_calibrated=self_calibrated,
-        notes=notes,
+        self_calibrated=latent.own_axes,
+        notes=(),
         run=run,
+        **tables,
     )
+    run["notes"] = remarks = tuple(dict.fromkeys([*threats(analysis), *notes]))
+    analysis = replace(analysis, notes=remarks)
     if out is not None:
         analysis.save(out)
     return analysis
+
+
+def _beside(first: Study, other: Study) -> Study:
+    """``other``, as it is analysed together with ``first``."""
+    if match_key(other.control) != match_key(first.control):
+        raise InputError(
+            f"Experiments are joined through their control, but {first.source} has "
+            f"{quoted(first.control)} and {other.source} has {quoted(other.control)}. If they are "
+            "the same context, give them one name."
+        )
+    own = other.analysis.model_dump(include={"keep", "drop", "speeder_seconds"})
+    return other.model_copy(update={"analysis": first.analysis.model_copy(update=own)})
+
+
+def _joined(parts: list[Scores], responses: Responses) -> Scores:
+    if len(parts) == 1:
+        return parts[0]
+    table = pd.concat([part.table for part in parts], ignore_index=True).assign(
+        context=responses.context
+    )
+    table.insert(0, "study", responses.study)
+    moments = zip(*(vars(part.posteriors).values() for part in parts), strict=True)
+    inputs = tuple(path for part in parts for path in part.inputs)
+    return Scores(
+        table, responses.exclusions, TraitPosteriors(*map(np.concatenate, moments)), inputs
+    )
 
 
 def _digest(text: str) -> str:

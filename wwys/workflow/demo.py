@@ -12,7 +12,7 @@ from wwys.base.resources import TEMPLATES
 from wwys.simulation.fielding import simulate
 from wwys.study import load_study
 from wwys.survey import build
-from wwys.workflow.analysis import Analysis, analyze
+from wwys.workflow.analysis import Analysis, analyze, earlier_results
 
 RESPONDENTS = 1000
 PLANTED = {"stranger:outspokenness": -0.8, "liberal:lexical_ideology": -0.35}
@@ -35,7 +35,7 @@ def demo(
     mine = Path(out).expanduser() / "study.yaml"
     if mine.is_file() and mine.read_bytes() != (TEMPLATES / "demo/study.yaml").read_bytes():
         raise InputError(f"{mine} is not the demo's own, and would be lost. Give another folder.")
-    with staged_folder(out) as folder:
+    with staged_folder(out, outdated=earlier_results(out)) as folder:
         study = load_study(shutil.copyfile(TEMPLATES / "demo/study.yaml", folder / "study.yaml"))
         (folder / "survey").mkdir()
         build(study).write(folder / "survey")

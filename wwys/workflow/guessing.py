@@ -33,8 +33,7 @@ def guess_study(export: TableLike) -> tuple[dict[str, Any], list[str]]:
         frame = filled_rows(table)
     real = ~np.logical_or.reduce(list(unreal_rows(table, frame).values()))
     frame = frame[real] if real.any() else frame
-    bank = load_calibration(BANK)
-    slants = {match_key(name): bank.slant_of(name) for name in bank.names}
+    slants = load_calibration(BANK).slants
     matrices = _phrase_matrices(table, frame, slants)
     to_check = [f"The phrases are the rows of {listing(m.id for m in matrices)}."]
     data: dict[str, Any] = {"matrices": [matrix.id for matrix in matrices]}

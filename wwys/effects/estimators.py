@@ -1,0 +1,301 @@
+"""The two estimators, behind one interface: regress both traits, or measure their spread."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtr, stdtrit
+
+from wwys.base.errors import InputError
+from wwys.base.text import quoted
+from wwys.data import Responses
+from wwys.effects.design import Design
+from wwys.effects.predictors import Predictors, make_predictors
+from wwys.measurement.calibration import Aligned, Calibration
+from wwys.numerics.arrays import Floats, Ints
+from wwys.numerics.latent import LatentFit, fit_latent
+from wwys.numerics.linear import CalibrationUncertainty, Linear, combine
+from wwys.numerics.marginal import MarginalLikelihood, grid_spacing
+from wwys.numerics.parameters import UNREACHED
+from wwys.numerics.sandwich import LinearDesign, summing
+from wwys.numerics.scoring import TraitPosteriors
+from wwys.numerics.shape import flexible_covariance
+from wwys.study.analysis import TRAITS
+
+LEVEL = 0.95
+KEPT_FITS = 6
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Something about lexical ideology, and the same about outspokenness."""
+
+    linear: Linear
+    df: float
+    n: int
+
+
+class Estimator(ABC):
+    name: str
+    error = CalibrationUncertainty(np.empty((0, 0)))
+
+    def __init__(self, design: Design, posteriors: TraitPosteriors) -> None:
+        self.design, self.posteriors = design, posteriors
+        self.units = np.arange(len(design.arms)) if design.clusters is None else design.clusters
+
+    def usable(self, rows: Ints, covariates: Sequence[str]) -> Ints:
+        """Those of ``rows`` that this estimator takes."""
+        return rows
+
+    @abstractmethod
+    def regress(self, rows: Ints, predictors: Predictors, contrasts: Floats) -> list[Estimate]:
+        """Each row of ``contrasts`` times the coefficients."""
+
+    @abstractmethod
+    def log_sd(self, rows: Ints, weights: Floats) -> Estimate:
+        """The log of each trait's total s.d. among ``rows``."""
+
+    @property
+    @abstractmethod
+    def trait_sd(self) -> Floats:
+        """The control's total latent s.d., on this estimator's axes."""
+
+    def predictors(
+        self, rows: Ints, covariates: Sequence[str], interacted: Sequence[str] = ()
+    ) -> Predictors:
+        frame = self.design.responses.variables.iloc[rows][list(dict.fromkeys(covariates))]
+        return make_predictors(self.design, rows, frame, interacted)
+
+    def summary(self, estimate: Estimate) -> pd.DataFrame:
+        """A row for each trait."""
+        value, std_error = (
+            estimate.linear.value,
+            np.sqrt(np.diag(self.error.covariance_of(estimate.linear))),
+        )
+        margin = stdtrit(estimate.df, (1 + LEVEL) / 2) * std_error
+        statistic = value / np.maximum(std_error, 1e-300)
+        return pd.DataFrame(
+            {
+                "trait": TRAITS,
+                "estimator": self.name,
+                "estimate": value,
+                "estimate_sd": value / self.trait_sd,
+                "std_error": std_error,
+                "conf_low": value - margin,
+                "conf_high": value + margin,
+                "p_value": 2 * stdtr(estimate.df, -np.abs(statistic)),
+                "n": estimate.n,
+                "trait_sd": self.trait_sd,
+                "statistic": statistic,
+                "df": estimate.df,
+            }
+        )
+
+    def _linear_design(self, rows: Ints, predictors: Floats, weights: Floats) -> LinearDesign:
+        clusters = None if self.design.clusters is None else self.design.clusters[rows]
+        return LinearDesign(predictors, weights, clusters)
+
+    def _by_unit(self, rows: Ints, influence: Floats) -> Floats:
+        return summing(self.units[rows], self.units.max() + 1) @ influence
+
+    def _corrected(
+        self, rows: Ints, design: LinearDesign, contrast: Floats, raw: Linear
+    ) -> Estimate:
+        factor, df = design.inflation(contrast)
+        return Estimate(
+            Linear(
+                raw.value, self._by_unit(rows, raw.influence * factor[:, None]), raw.sensitivity
+            ),
+            df,
+            len(rows),
+        )
+
+    def _of_one_group(self, rows: Ints, weights: Floats, raw: Linear) -> Estimate:
+        design = self._linear_design(rows, np.ones((len(rows), 1)), weights)
+        return self._corrected(rows, design, np.ones(1), raw)
+
+
+class Latent(Estimator):
+    """Marginal likelihood with the phrases fixed, and with the calibration's uncertainty.
+
+    When the calibration was fitted to these respondents, results are put on the control's axes:
+    pooling arms that differ on both traits turns the calibration's own.
+    """
+
+    name = "latent"
+
+    def __init__(
+        self,
+        design: Design,
+        posteriors: TraitPosteriors,
+        aligned: Aligned,
+        own_axes: bool = False,
+        sole_sample: bool = False,
+    ) -> None:
+        """``sole_sample`` says that the calibration was fitted to these respondents alone."""
+        super().__init__(design, posteriors)
+        self.aligned, self.own_axes = aligned, own_axes
+        self.error = CalibrationUncertainty(aligned.covariance)
+        self._fits: dict[bytes, LatentFit] = {}
+        self._flexible: dict[bytes, Estimate] = {}
+        if sole_sample:
+            full, points = np.append(aligned.phrases, aligned.sigma), aligned.phrases.shape[1]
+            scores = MarginalLikelihood(
+                aligned.answers, points, grid_spacing(aligned.answers, full, points)
+            ).scores(full)
+            influence = self._by_unit(np.arange(len(scores)), scores - scores.mean(axis=0))
+            self.error = CalibrationUncertainty(aligned.covariance, influence)
+
+    @classmethod
+    def given(
+        cls,
+        design: Design,
+        posteriors: TraitPosteriors,
+        calibration: Calibration,
+        sets: Sequence[Responses],
+    ) -> "Latent":
+        """``sets`` are the responses that the design joins, or its one set."""
+        own = any(map(calibration.was_fitted_to, sets))
+        sole = own and len(sets) == len(calibration.document.samples) == 1
+        return cls(design, posteriors, calibration.align(design.study, design.responses), own, sole)
+
+    def fit(self, rows: Ints, predictors: Floats, groups: Ints, weights: Floats) -> LatentFit:
+        aligned = self.aligned
+        key = b"".join(
+            np.ascontiguousarray(part).tobytes() for part in (rows, predictors, groups, weights)
+        )
+        if key not in self._fits:
+            groups = np.unique(groups, return_inverse=True)[1]
+            for group in range(groups.max() + 1):
+                self._refuse_an_end(rows[groups == group])
+            if len(self._fits) >= KEPT_FITS:
+                del self._fits[next(iter(self._fits))]
+            self._fits[key] = fit_latent(
+                aligned.answers[rows],
+                aligned.phrases,
+                aligned.sigma,
+                predictors,
+                groups,
+                self.posteriors[rows],
+                weights,
+            )
+        return self._fits[key]
+
+    def fit_design(self, rows: Ints, predictors: Predictors) -> LatentFit:
+        """With a trait covariance for each arm of each study."""
+        study = self.design.responses.study
+        groups = self.design.arms[rows] + (
+            0 if study is None else 1000 * study.codes[rows].astype(int)
+        )
+        return self.fit(rows, predictors.matrix, groups, self.design.weights[rows])
+
+    def _fit_group(self, rows: Ints, weights: Floats) -> LatentFit:
+        return self.fit(rows, np.ones((len(rows), 1)), np.zeros(len(rows), int), weights)
+
+    @cached_property
+    def control(self) -> Linear:
+        """The control's total covariance, whatever the covariates explain of it."""
+        rows = np.flatnonzero(self.design.arms == 0)
+        weights = self.design.weights[rows]
+        return self._of_one_group(
+            rows, weights, self._fit_group(rows, weights).covariance(0, self.own_axes)
+        ).linear
+
+    def axes(self, control: Floats) -> Floats:
+        """The map that gives the control's alpha unit s.d., and frees its beta of alpha."""
+        aa, ab, _ = control
+        return np.array([[aa**-0.5, 0], [-ab / aa, 1]]) if self.own_axes else np.eye(2)
+
+    def _sd(self, covariance: Floats, control: Floats) -> Floats:
+        axes = self.axes(control)
+        return np.sqrt(np.diag(axes @ covariance[[0, 1, 1, 2]].reshape(2, 2) @ axes.T))
+
+    @cached_property
+    def trait_sd(self) -> Floats:
+        return self._sd(self.control.value, self.control.value)
+
+    def regress(self, rows: Ints, predictors: Predictors, contrasts: Floats) -> list[Estimate]:
+        raw = self.fit_design(rows, predictors).contrasts(contrasts)
+        design = self._linear_design(rows, predictors.matrix, self.design.weights[rows])
+        estimates = [
+            self._corrected(rows, design, c, raw[2 * i : 2 * i + 2])
+            for i, c in enumerate(contrasts)
+        ]
+        if not self.own_axes:
+            return estimates
+        return [
+            Estimate(combine(lambda d, c: self.axes(c) @ d, e.linear, self.control), e.df, e.n)
+            for e in estimates
+        ]
+
+    def log_sd(self, rows: Ints, weights: Floats) -> Estimate:
+        if (key := rows.tobytes() + weights.tobytes()) not in self._flexible:
+            total = self._of_one_group(
+                rows, weights, flexible_covariance(self._fit_group(rows, weights))
+            )
+            if self.own_axes:
+                logs = combine(
+                    lambda own, control: np.log(self._sd(own, control)), total.linear, self.control
+                )
+            else:
+                logs = combine(lambda own: np.log(own[[0, 2]]) / 2, total.linear)
+            self._flexible[key] = Estimate(logs, total.df, total.n)
+        return self._flexible[key]
+
+    def _refuse_an_end(self, rows: Ints) -> None:
+        """A group that gave only the lowest or only the highest answer has no finite mean."""
+        answers, highest = (
+            self.aligned.answers[rows],
+            (self.aligned.phrases[:, 1:] < UNREACHED[0]).sum(axis=1),
+        )
+        if answers.max() <= 0 or ((answers == highest) | (answers < 0)).all():
+            raise InputError(
+                f"Everyone in {quoted(self.design.responses.context[rows[0]])} gave the same "
+                "extreme "
+                "answer throughout, so the size of its effect has no finite estimate. Check how "
+                "that arm's answers are coded."
+            )
+
+
+class TwoStep(Estimator):
+    """Least squares on the scores, among complete cases, as published work does it."""
+
+    name = "two_step"
+
+    def __init__(self, latent: Latent) -> None:
+        super().__init__(latent.design, latent.posteriors)
+        self._latent = latent
+
+    @property
+    def trait_sd(self) -> Floats:
+        return np.sqrt(self._latent.control.value[[0, 2]])
+
+    def usable(self, rows: Ints, covariates: Sequence[str]) -> Ints:
+        return rows[
+            self.design.responses.variables.iloc[rows][list(covariates)].notna().all(axis=1)
+        ]
+
+    def regress(self, rows: Ints, predictors: Predictors, contrasts: Floats) -> list[Estimate]:
+        design = self._linear_design(rows, predictors.matrix, self.design.weights[rows])
+        values, influence, df = design.least_squares(self.posteriors.mean[rows], contrasts)
+        return [
+            Estimate(
+                Linear(value, self._by_unit(rows, influence[:, i]), np.empty((2, 0))),
+                df[i],
+                len(rows),
+            )
+            for i, value in enumerate(values)
+        ]
+
+    def log_sd(self, rows: Ints, weights: Floats) -> Estimate:
+        scores, shares = self.posteriors.mean[rows], weights / weights.sum()
+        squares = (scores - shares @ scores) ** 2
+        variance = np.maximum(shares @ squares, 1e-12)
+        influence = shares[:, None] * (squares / variance - 1) / 2
+        unbiased = variance / (1 - shares @ shares)
+        return self._of_one_group(
+            rows, weights, Linear(np.log(unbiased) / 2, influence, np.empty((2, 0)))
+        )
