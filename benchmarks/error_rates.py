@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 
 import wwys
+from wwys.base.parallel import replicate
 from wwys.measurement.storage import BANK
-from wwys.simulation.replication import replicate
 from wwys.simulation.trials import estimate_tables
 from wwys.simulation.truth import Truth, draw_responses
 

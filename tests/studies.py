@@ -6,7 +6,7 @@ import numpy as np
 import yaml
 
 import wwys
-from wwys.measurement.document import Document
+from wwys.simulation.phrases import exact
 from wwys.simulation.truth import Truth, draw_responses
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
@@ -60,16 +60,4 @@ def effect(analysis, trait, estimator="latent", table="effects", **where):
 
 def exact_calibration(study):
     """The true phrases, with no uncertainty."""
-    table = true_phrases(study)
-    content = {
-        "title": "Truth",
-        "scales": [study.scale],
-        "right_anchor": study.phrases.right_anchor,
-    }
-    content["phrases"] = [
-        {"phrase": name, "slant": row[0], "thresholds": [row[1:].tolist()], "answers": 0}
-        for name, row in zip(study.phrases.all, table, strict=True)
-    ]
-    content["covariance"] = [[0] * (i + 1) for i in range(table.size + 1)]
-    fit = {"wwys_version": "0", "method": "laplace"}
-    return wwys.Calibration(Document(**content, outspokenness_sd=SIGMA, fit=fit, samples=[]))
+    return exact(study, true_phrases(study), SIGMA)

@@ -79,7 +79,8 @@ def pooled(n=60):
     return pool.answers, pool.structure
 
 
-def test_derivatives_through_shared_parameters():
+def test_derivatives_through_shared_parameters(monkeypatch):
+    monkeypatch.setattr("wwys.numerics.marginal.NEGLIGIBLE_WEIGHT", 0)
     answers, structure = pooled()
     likelihood = MarginalLikelihood(answers, 4, 0.5)
     free = structure.to_free(fit_laplace(answers, structure).mode) + np.cos(structure.estimated) / 5
@@ -101,7 +102,7 @@ def test_derivatives_through_shared_parameters():
         natural, likelihood.value_and_gradient(full)[1], likelihood.information(full)
     )
     bend = slope(gradient, natural, moved)
-    assert_allclose(-information @ moved, bend, atol=1e-3 * abs(bend).max())
+    assert_allclose(-information @ moved, bend, atol=1e-5)
 
 
 @pytest.mark.parametrize(

@@ -238,7 +238,9 @@ def test_planted_faults_are_found():
         other = simulate(study, len(frame), seed=7, phrases=harder, traits=traits).to_frame()
         frame.loc[treated, "right 3"] = other["right 3"][treated]
         frame["left 8"] = rng.permutation(frame["left 8"])
-        frame.iloc[:20, -12:] = rng.choice(study.scale[::2], (20, 12))
+        frame.iloc[:20, -12:] = np.tile(
+            np.repeat(study.scale[::2], 2), (20, 3)
+        )  # at odds with itself
         return frame
 
     found = run(move=lambda p: (0, np.full(len(p), -1)), edit=spoil)

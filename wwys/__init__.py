@@ -22,6 +22,14 @@ _HOMES = {
     "wwys.simulation.fielding": ["Simulation", "simulate"],
     "wwys.workflow.checking": ["Check", "check"],
     "wwys.workflow.drafting": ["Draft", "init"],
+    "wwys.planning.discovery": ["Discovery", "discover"],
+    "wwys.planning.adding": ["add_phrases"],
+    "wwys.planning.form": ["Form", "choose_form"],
+    "wwys.planning.power": ["Power", "power"],
+    "wwys.planning.pilot": ["Pilot", "size_pilot"],
+    "wwys.planning.plan": ["plan"],
+    "wwys.scaling.running": ["scale"],
+    "wwys.scaling.result": ["Scaling"],
 }
 
 if TYPE_CHECKING:
@@ -35,6 +43,18 @@ if TYPE_CHECKING:
     from wwys.measurement import calibrate as calibrate
     from wwys.measurement import load_calibration as load_calibration
     from wwys.measurement import score as score
+    from wwys.planning.adding import add_phrases as add_phrases
+    from wwys.planning.discovery import Discovery as Discovery
+    from wwys.planning.discovery import discover as discover
+    from wwys.planning.form import Form as Form
+    from wwys.planning.form import choose_form as choose_form
+    from wwys.planning.pilot import Pilot as Pilot
+    from wwys.planning.pilot import size_pilot as size_pilot
+    from wwys.planning.plan import plan as plan
+    from wwys.planning.power import Power as Power
+    from wwys.planning.power import power as power
+    from wwys.scaling.result import Scaling as Scaling
+    from wwys.scaling.running import scale as scale
     from wwys.simulation.fielding import Simulation as Simulation
     from wwys.simulation.fielding import simulate as simulate
     from wwys.study import Study as Study

@@ -15,3 +15,8 @@ class FitError(WwysError):
 
 class EngineError(WwysError):
     """Stan could not be found, or could not compile or run a program."""
+
+
+def missing_extra(package: str, extra: str) -> InputError:
+    clone = f'in a clone of wwys, pip install ".[{extra}]"'
+    return InputError(f"This needs {package}. Install it with: pip install {package} ({clone}).")

@@ -3,8 +3,8 @@
 import hashlib
 import os
 import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import chardet
@@ -95,6 +95,15 @@ def staged_file(path: PathLike, inputs: Iterable[Path] = ()) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix=".wwys-", dir=target.parent) as work:
         yield Path(work) / target.name
         (Path(work) / target.name).replace(target)
+
+
+@contextmanager
+def staged_files(paths: Sequence[PathLike], inputs: Iterable[Path] = ()) -> Iterator[list[Path]]:
+    """Like :func:`staged_file`, for several: none is replaced until all are written."""
+    if len({Path(path).expanduser().resolve() for path in paths}) < len(paths):
+        raise InputError("Two outputs have the same name. Give each its own.")
+    with ExitStack() as stack:
+        yield [stack.enter_context(staged_file(path, inputs)) for path in paths]
 
 
 def check_file(path: PathLike, inputs: Iterable[Path] = ()) -> Path:

@@ -1,10 +1,13 @@
 """The Jinja environment. Whatever a template is given stays text."""
 
+import base64
+import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 
 import jinja2
 from jinja2.sandbox import SandboxedEnvironment
+from markupsafe import Markup
 
 from wwys.base.resources import TEMPLATES
 
@@ -19,3 +22,10 @@ def environment(overrides: Sequence[Path] = (), within: str = "") -> jinja2.Envi
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
+
+
+def inline_script(name: str) -> dict[str, str]:
+    """A script to put in a page, and the hash by which the page allows it and no other."""
+    script = (TEMPLATES / name).read_text(encoding="utf-8")
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    return {"script": Markup(script), "script_hash": digest}

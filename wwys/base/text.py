@@ -56,3 +56,8 @@ def check_choice(value: str, choices: Collection[str], what: str) -> None:
     """Stop unless an option has one of its allowed values."""
     if value not in choices:
         raise InputError(f"There is no {what} {quoted(value)}. Choose from {listing(choices, 20)}.")
+
+
+def markdown_text(text: str) -> str:
+    """On one line, and with nothing that Markdown would take for markup."""
+    return re.sub(r"([\\`*_{}\[\]<>|&$~#!])", r"\\\1", " ".join(text.split()))

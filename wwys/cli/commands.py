@@ -7,6 +7,8 @@ from typing import Any
 
 import wwys
 
+_CORPUS = "posts authors id text label left right language reposts scheduler seed"
+
 
 def _pick(options: Namespace, names: str) -> dict[str, Any]:
     return {name: getattr(options, name) for name in names.split()}
@@ -27,6 +29,47 @@ def init(options: Namespace) -> None:
     """Write a commented study file to edit."""
     draft = wwys.init(options.folder, **_pick(options, "from_export language templates"))
     print(f"Wrote {draft.path}.", *(f"Check: {remark}" for remark in draft.to_check), sep="\n")
+
+
+def discover(options: Namespace) -> None:
+    """Find candidate phrases in posts whose authors' sides are known."""
+    chosen = _pick(options, f"out region top penalty {_CORPUS}")
+    print(wwys.discover(**chosen))
+    print(f"Wrote {options.out}. Review the candidates in {options.out.removesuffix('.csv')}.html")
+
+
+def add(options: Namespace) -> None:
+    """Add phrases to a study file, keeping its comments."""
+    added = wwys.add_phrases(options.study, options.phrases, **_pick(options, "from_file fixed"))
+    print(f"Added to {options.study}: {', '.join(added) or 'nothing new'}.")
+
+
+def form(options: Namespace) -> None:
+    """Choose the phrases that measure both traits best."""
+    print(wwys.choose_form(**_pick(options, "study length fixed pool must topics calibration out")))
+
+
+def power(options: Namespace) -> None:
+    """Estimate power by simulation, through the real estimator."""
+    names = (
+        "study n effects out calibration lengths phrase_tests recalibrate replications seed "
+        "scheduler"
+    )
+    print(wwys.power(**_pick(options, names)))
+
+
+def pilot(options: Namespace) -> None:
+    """Size the pilot that would calibrate a study's new phrases."""
+    print(wwys.size_pilot(**_pick(options, "study precision calibration")))
+
+
+def plan(options: Namespace) -> None:
+    """Write an analysis plan to pre-register."""
+    wwys.plan(**_pick(options, "study n out"))
+    print(
+        f"Wrote {options.out}. Name it as `plan:` in the study file, and the report will list "
+        "departures."
+    )
 
 
 def build(options: Namespace) -> None:
@@ -78,3 +121,17 @@ def analyze(options: Namespace) -> None:
     chosen = _pick(options, "others out calibration method scoring engine seed")
     print(wwys.analyze(options.study, options.data, **chosen))
     print(f"Open {Path(options.out) / 'report.html'}")
+
+
+def scale(options: Namespace) -> None:
+    """Estimate ideal points from posts, follows or both."""
+    chosen = {name: value for name, value in vars(options).items() if name not in ("run", "scaler")}
+    print(wwys.scale(options.scaler, **chosen))
+    print(f"Wrote {options.out}.")
+
+
+def compare(options: Namespace) -> None:
+    """Set ideal points beside each other, known scores and WWYS scores."""
+    print(
+        wwys.compare(options.estimates, **_pick(options, "authors known id label left right out"))
+    )

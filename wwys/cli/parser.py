@@ -1,12 +1,15 @@
 """Commands and their options."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import SUPPRESS, ArgumentParser, Namespace
 from collections.abc import Callable
 from typing import Any
 
 from wwys.base.version import __version__
 from wwys.cli import commands
 
+_SCALERS = (
+    "ca, spectral, embedding, classifier, anchored, log-odds, wordscores, wordfish, spatial, joint"
+)
 _DEFAULT = "default: %(default)s"
 _MANY: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
 
@@ -34,6 +37,78 @@ def make_parser() -> ArgumentParser:
     sub.add_argument("--from", dest="from_export", metavar="EXPORT", help="draft it from an export")
     sub.add_argument("--language", metavar="CODE", help="write out every text, to translate")
     sub.add_argument("--templates", action="store_true", help="write out the question templates")
+
+    sub = command(commands.discover, study=False)
+    _corpus(sub, required=True)
+    sub.add_argument(
+        "--out", metavar="FILE", required=True, help="the CSV to write, beside a page to review it"
+    )
+    sub.add_argument("--region", metavar="COLUMN", help="authors' places; default: state or region")
+    sub.add_argument("--top", metavar="N", type=int, default=300, help=_DEFAULT)
+    sub.add_argument("--penalty", type=float, help="default: by cross-validation")
+
+    sub = command(commands.add)
+    sub.add_argument("phrases", metavar="PHRASE", nargs="*")
+    sub.add_argument(
+        "--from",
+        dest="from_file",
+        metavar="FILE",
+        help="one phrase a line, or a CSV with a keep column",
+    )
+    sub.add_argument(
+        "--fixed", action="store_true", help="show them to everyone; default: the pool"
+    )
+
+    sub = command(commands.form, study=False)
+    sub.add_argument(
+        "study",
+        metavar="STUDY",
+        nargs="?",
+        help="choose among its phrases; default: the calibration's",
+    )
+    sub.add_argument(
+        "--length", metavar="N", type=int, required=True, help="phrases for each respondent"
+    )
+    sub.add_argument(
+        "--fixed", metavar="N", type=int, help="how many of them everyone sees; default: all"
+    )
+    sub.add_argument(
+        "--pool", metavar="N", type=int, help="to draw the rest from; default: twice as many"
+    )
+    sub.add_argument("--must", metavar="PHRASE", help="phrases that everyone must see", **_MANY)
+    sub.add_argument("--topics", metavar="TOPIC", help="topics that must be covered", **_MANY)
+    sub.add_argument("--calibration", metavar="FILE", help="default: the study's, or the bank")
+    sub.add_argument("--out", metavar="DIR", help="for a study file and a plot of precision")
+
+    sub = command(commands.power)
+    sub.add_argument("--n", type=int, nargs="+", required=True, help="respondents, over all arms")
+    sub.add_argument(
+        "--out", metavar="FILE", required=True, help="the CSV to write, beside its plot"
+    )
+    _truth(sub)
+    sub.add_argument(
+        "--lengths", metavar="N", type=int, help="phrases for each respondent, to compare", **_MANY
+    )
+    sub.add_argument(
+        "--phrase-tests", action="store_true", help="add the power of the phrase-level tests"
+    )
+    sub.add_argument("--recalibrate", action="store_true", help="calibrate each study on itself")
+    sub.add_argument("--replications", metavar="N", type=int, default=1000, help=_DEFAULT)
+    sub.add_argument("--scheduler", metavar="ADDRESS", help="of Dask, to run on")
+
+    sub = command(commands.pilot)
+    sub.add_argument(
+        "--precision",
+        metavar="SD",
+        type=float,
+        default=0.15,
+        help="wanted of each new slant; default: %(default)s",
+    )
+    sub.add_argument("--calibration", metavar="FILE", help="default: the study's, or the bank")
+
+    sub = command(commands.plan)
+    sub.add_argument("--out", metavar="FILE", required=True, help="the plan to write (Markdown)")
+    sub.add_argument("--n", type=int, help="the planned number of respondents in the analysis")
 
     sub = command(commands.build)
     sub.add_argument("--out", metavar="DIR", required=True, help="the folder to write")
@@ -66,7 +141,9 @@ def make_parser() -> ArgumentParser:
 
     sub = command(commands.score)
     sub.add_argument("data", metavar="DATA", help="a file of responses")
-    sub.add_argument("--calibration", metavar="FILE", required=True, help="from wwys calibrate")
+    sub.add_argument(
+        "--calibration", metavar="FILE", help="default: the one that the study file names"
+    )
     sub.add_argument("--out", metavar="FILE", required=True, help="the scores to write (CSV)")
     _fitting(sub, scoring=True)
 
@@ -76,7 +153,65 @@ def make_parser() -> ArgumentParser:
     sub.add_argument("--calibration", metavar="FILE", help="default: calibrate on DATA itself")
     _others(sub, "another experiment with the same control")
     _fitting(sub, method=True, scoring=True)
+
+    sub = command(commands.scale, study=False)
+    sub.add_argument("scaler", metavar="METHOD", help=f"one of {_SCALERS}. We recommend joint")
+    sub.add_argument("--follows", metavar="FILE", nargs="+", help="a row for each follow")
+    sub.add_argument("--counts", metavar="FILE", help="author, word and count, in place of posts")
+    sub.add_argument("--followed", metavar="COLUMN", help="the account that is followed")
+    sub.add_argument("--out", metavar="FILE", required=True, help="the estimates to write (CSV)")
+    sub.add_argument("--items-out", metavar="FILE", help="the accounts' or words' estimates")
+    sub.add_argument("--fit-out", metavar="FILE", help="save the fit (JSON)")
+    sub.add_argument("--fit", metavar="FILE", help="score these authors with a saved fit")
+    sub.add_argument("--right-anchor", metavar="ID", help="an author, account or word on the right")
+    sub.add_argument("--wave", metavar="COLUMN", help="also score each wave; year comes from dates")
+    _corpus(sub, required=False)
+    own = sub.add_argument_group("for some methods", argument_default=SUPPRESS)
+    own.add_argument("--as-published", action="store_true", help="the paper's recipe, unguarded")
+    own.add_argument("--min-authors", metavar="N", type=int, help="for an account or word to count")
+    own.add_argument("--dimensions", metavar="N", type=int, help="how many to report")
+    own.add_argument("--dimension", metavar="K", type=int, help="which one is the estimate")
+    own.add_argument("--weights", metavar="W", type=float, nargs="+", help="of follows, then text")
+    own.add_argument("--tfidf", action="store_true", help="tf-idf words, and a t-SNE map")
+    own.add_argument(
+        "--method", dest="fitting", choices=["laplace", "stan"], help="default: laplace"
+    )
+    own.add_argument("--engine", choices=["auto", "cmdstan", "embedded"])
+    own.add_argument("--scores", metavar="COLUMN", help="the authors' known scores")
+    own.add_argument("--splits", metavar="N", type=int, help="default: 200")
+    own.add_argument("--curves", action="store_true", help="learning curves, and decay over time")
+    own.add_argument("--terms", metavar="FILE", help="an edited list of partisan terms")
+
+    sub = command(commands.compare, study=False)
+    sub.add_argument("estimates", metavar="FILE", nargs="+", help="from wwys scale, or scores.csv")
+    sub.add_argument("--authors", metavar="FILE", help="for parties and known scores")
+    sub.add_argument("--known", metavar="COLUMN", help="the authors' known scores", **_MANY)
+    for option, meaning in {
+        "id": "the author",
+        "label": "the party",
+        "left": "its left",
+        "right": "its right",
+    }.items():
+        sub.add_argument(f"--{option}", help=meaning)
+    sub.add_argument("--out", metavar="FILE", help="the CSV to write, beside its plot")
     return parser
+
+
+def _corpus(parser: ArgumentParser, required: bool) -> None:
+    group = parser.add_argument_group("corpus")
+    group.add_argument(
+        "--posts", metavar="FILE", nargs="+", required=required, help="CSV, Parquet or JSON Lines"
+    )
+    group.add_argument("--authors", metavar="FILE", required=required, help="a row for each author")
+    group.add_argument("--id", metavar="COLUMN", help="the author, in every file")
+    group.add_argument("--text", metavar="COLUMN", help="default: text")
+    group.add_argument("--label", metavar="COLUMN", help="authors' party or score; default: party")
+    group.add_argument("--left", metavar="VALUE", help="the label of the left, such as D")
+    group.add_argument("--right", metavar="VALUE", help="the label of the right, such as R")
+    group.add_argument("--language", metavar="CODE", help="leave out posts marked with another")
+    group.add_argument("--reposts", action="store_true", help="keep retweets and reposts")
+    group.add_argument("--scheduler", metavar="ADDRESS", help="of Dask, to count on")
+    group.add_argument("--seed", metavar="N", type=int, default=1, help=_DEFAULT)
 
 
 def _others(parser: ArgumentParser, meaning: str) -> None:

@@ -30,7 +30,7 @@ def open_table(data: TableLike, what: str = "data file") -> Iterator[Table]:
         return
     path = file = existing_file(data, what, MAX_BYTES)
     with ExitStack() as stack:
-        with _blaming(str(path)):
+        with blaming(str(path)):
             if path.suffix.lower() == ".zip":
                 file = _unzip(
                     path, stack.enter_context(tempfile.TemporaryDirectory(prefix="wwys-"))
@@ -40,7 +40,7 @@ def open_table(data: TableLike, what: str = "data file") -> Iterator[Table]:
 
 
 @contextmanager
-def _blaming(source: str) -> Iterator[None]:
+def blaming(source: str) -> Iterator[None]:
     """Each library has its own errors for a damaged file."""
     try:
         yield
@@ -151,7 +151,7 @@ def _by_name(source: str, names: list[str], columns: Callable[[list[str]], pd.Da
 
     def load(positions: Sequence[int]) -> pd.DataFrame:
         wanted = {i: names[i] for i in positions}
-        with _blaming(source):
+        with blaming(source):
             frame = columns(list(wanted.values()))
         loaded = pd.DataFrame({i: as_text(frame[name]) for i, name in wanted.items()})
         return loaded.set_axis(range(1, len(loaded) + 1))

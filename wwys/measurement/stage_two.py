@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from wwys import stan
+from wwys.base.errors import InputError
 from wwys.base.files import PathLike, staged_file
 from wwys.base.progress import progress_bar
 from wwys.base.spreadsheets import write_csv
 from wwys.base.text import check_choice, counted
 from wwys.data import DataLike, read_responses
 from wwys.measurement.sampling import sample_respondents
-from wwys.measurement.storage import CalibrationLike, load_calibration
+from wwys.measurement.storage import CalibrationLike, calibration_for
 from wwys.numerics.arrays import one_thread
 from wwys.numerics.scoring import TraitPosteriors, reliability, score_respondents
 from wwys.study import StudyLike, load_study
@@ -61,7 +62,7 @@ class Scores:
 def score(
     study: StudyLike,
     data: DataLike,
-    calibration: CalibrationLike,
+    calibration: CalibrationLike | None = None,
     *,
     out: PathLike | None = None,
     scoring: str = "quadrature",
@@ -72,6 +73,8 @@ def score(
 
     Parameters
     ----------
+    calibration
+        By default, the one that the study file names.
     out
         A CSV file to save the scores in.
     scoring
@@ -80,7 +83,11 @@ def score(
     """
     check_choice(scoring, SCORINGS, "scoring")
     stan.check_seed(seed)
-    study, calibration = load_study(study), load_calibration(calibration)
+    study = load_study(study)
+    if (calibration := calibration_for(study, calibration)) is None:
+        raise InputError(
+            "Scoring needs a calibration: give --calibration, or name one in the study file."
+        )
     responses = read_responses(study, data, for_effects=False)
     aligned = calibration.align(study, responses)
     with progress_bar("Scoring", len(responses), "respondents") as advance:

@@ -7,19 +7,33 @@ from pydantic import ValidationError
 
 from wwys.base.errors import InputError
 from wwys.base.files import PathLike, read_text
+from wwys.base.text import match_key
 from wwys.measurement.calibration import Calibration
 from wwys.measurement.document import FORMAT, VERSION, Document
+from wwys.study import Study
 
 CalibrationLike = Calibration | PathLike
 
 MAX_BYTES = 2**30
 BANK = Path(__file__).with_name("us-2023.json")
+BANK_NAMES = ("us-2023", "bank")
+
+
+def calibration_for(study: Study, given: CalibrationLike | None) -> Calibration | None:
+    """The one given, or else the one that the study file names."""
+    if given is None and study.calibration:
+        given = (
+            BANK if match_key(study.calibration) in BANK_NAMES else study.beside(study.calibration)
+        )
+    return None if given is None else load_calibration(given)
 
 
 def load_calibration(calibration: CalibrationLike) -> Calibration:
-    """Read and check a file that ``wwys calibrate`` or ``wwys analyze`` wrote."""
+    """Read and check a file that wwys wrote, or the phrase bank, ``"us-2023"``."""
     if isinstance(calibration, Calibration):
         return calibration
+    if isinstance(calibration, str) and match_key(calibration) in BANK_NAMES:
+        calibration = BANK
     mend = "Use the file as wwys wrote it, or calibrate again."
     text = read_text(calibration, "calibration", MAX_BYTES)
     try:

@@ -1,12 +1,12 @@
 """Stage two by quadrature: each respondent's posterior, with the phrases held fixed."""
 
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 
+from wwys.base.parallel import cores
 from wwys.numerics.arrays import Floats, Ints, row_blocks
 from wwys.numerics.quadrature import hexagonal_grid, posteriors, sharpness
 from wwys.numerics.wordsticks import log_probabilities, one_hot
@@ -39,7 +39,7 @@ def score_respondents(
     needed = GRID_SPACING / np.sqrt(1 + sharpness(answers, phrases, sigma))
     levels = np.ceil(np.log(COARSEST_SPACING / needed) / np.log(REFINEMENT)).clip(0)
     moments = np.empty((len(answers), 5))
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(cores()) as pool:
         for level in np.unique(levels):
             integrate = _integrator(phrases, sigma, COARSEST_SPACING / REFINEMENT**level)
             members = np.flatnonzero(levels == level)

@@ -34,7 +34,7 @@ TABLES = (
         "predictive",
         "robustness",
     ),
-    *("descriptives", "correlations", "plausible_values"),
+    *("descriptives", "correlations", "plausible_values", "departures"),
 )
 
 
@@ -64,6 +64,7 @@ class Results:
     measures: pd.DataFrame  #: the validation measures, a row for each row of ``scores``
     self_calibrated: bool  #: whether the calibration was fitted to these respondents
     notes: tuple[str, ...]  #: what a reader of the results should know
+    departures: pd.DataFrame | None  #: from the analysis plan, if the study file names one
     run: dict[str, Any]
 
     @property

@@ -1,12 +1,12 @@
 """Results as tables for reading: the same cells in the report, in Markdown and in LaTeX."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
+from wwys.base.text import markdown_text
 from wwys.report.findings import p_text, signed
 from wwys.report.results import Results
 
@@ -37,10 +37,7 @@ class Display:
 
     def to_markdown(self) -> str:
         rule = [":--"] * self.texts + ["--:"] * (len(self.headings) - self.texts)
-        cells = [
-            [re.sub(r"([\\`*_{}\[\]<>|&$~#!])", r"\\\1", " ".join(c.split())) for c in row]
-            for row in [[self.caption], self.headings, *self.rows]
-        ]
+        cells = [[*map(markdown_text, row)] for row in [[self.caption], self.headings, *self.rows]]
         lines = ["| " + " | ".join(row) + " |" for row in [cells[1], rule, *cells[2:]]]
         return "\n".join([cells[0][0], "", *lines, ""])
 
@@ -258,6 +255,11 @@ def displays(results: Results) -> dict[str, Display]:
             },
         ),
     }
+    if results.departures is not None:
+        texts = {"What": _text("key"), "Planned": _text("planned"), "Done": _text("done")}
+        found["departures"] = _display(
+            "Departures from the analysis plan.", results.departures, texts, {}
+        )
     for trait, rows in results.descriptives.query(latent).groupby("trait"):
         found[f"predictors_of_{trait}"] = _display(
             f"Predictors of {trait.replace('_', ' ')}, in s.d., for one s.d. of a number or for a "

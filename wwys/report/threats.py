@@ -15,6 +15,8 @@ FEW_DF = 10
 
 def threats(results: Results) -> Iterator[str]:
     headline = results.effects.query("estimator == 'latent' and subgroup == 'all'")
+    if results.departures is not None and len(changed := results.departures["key"]):
+        yield f"This analysis departs from its plan in {listing(changed)}."
     if len(uneven := results.balance.query("p_holm < @SIGNIFICANCE")):
         yield (
             f"The arms differ on {listing(uneven['term'].unique())} by more than chance explains. "

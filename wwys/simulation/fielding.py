@@ -12,7 +12,7 @@ from wwys.base.files import PathLike, staged_file
 from wwys.base.spreadsheets import write_csv
 from wwys.base.text import counted
 from wwys.measurement import CalibrationLike, load_calibration
-from wwys.measurement.storage import BANK
+from wwys.measurement.storage import BANK, calibration_for
 from wwys.numerics.arrays import Ints
 from wwys.simulation.export import export_table
 from wwys.simulation.people import People
@@ -70,7 +70,7 @@ def simulate(
         Such as ``{"stranger:outspokenness": -0.5}``, in model units. Leave the context out to
         give every context but the control the effect.
     calibration
-        The true phrases. By default they come from the bank.
+        The true phrases. By default, the study file's calibration or else the bank.
     dropout
         The share who leave on seeing the phrases: one number, or one for each context.
     skip, dont_know
@@ -78,7 +78,8 @@ def simulate(
     numeric
         Export numbers in place of choice text.
     """
-    study, source = load_study(study), load_calibration(calibration or BANK)
+    study = load_study(study)
+    source = calibration_for(study, calibration) or load_calibration(BANK)
     stan.check_seed(seed)
     if not 1 <= n <= (most := min(10**6, MAX_CELLS // len(study.phrases.all))):
         raise InputError(f"n must be from 1 to {most:,}, not {n:,}.")

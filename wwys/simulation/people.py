@@ -69,7 +69,7 @@ class People:
         elif question["QuestionType"] == "Timing":
             given = self._rng.lognormal(4, 0.4, len(who)).round(3)
         elif (asked := self._study.survey.asked.get(tag)) and (asked.choices or asked.number):
-            given = self._choose(asked, who)
+            given = choose(asked, self.baseline[who] / [1, self._truth.sigma], self._rng)
         else:
             given = np.char.add("typed", who.astype(str))
         texts = given.astype(str).astype(object)
@@ -82,24 +82,21 @@ class People:
         self.answers[who, j] = np.where(skips | unknown, -1, said)
         return 1 + np.where(unknown, len(self._study.scale), said)
 
-    def _choose(self, question: Question, who: Ints) -> Ints:
-        """A choice's id, or a number."""
-        alpha, beta = (self.baseline[who] / [1, self._truth.sigma]).T
-        trait = {"right": alpha, "left": -alpha, "outspokenness": beta}.get(
-            question.rises_with or ""
-        )
-        noise = self._rng.normal(size=len(who))
-        rank = ndtr(noise if trait is None else TRACKING * trait + np.sqrt(1 - TRACKING**2) * noise)
-        low, high = question.number or (1, len(question.choices))
-        wanted = [1 + question.choices.index(c) for c in question.continue_if or question.correct]
-        fails = self._rng.random(len(who)) < FAIL
-        if wanted:
-            others = np.setdiff1d(np.arange(low, high + 1), wanted)
-            right = np.array(wanted)[(rank * len(wanted)).astype(int)]
-            return (
-                np.where(fails, self._rng.choice(others, len(who)), right) if len(others) else right
-            )
-        floor = low if question.at_least is None else min(max(low, question.at_least), high)
-        return np.where(
-            fails & (floor > low), floor - 1, floor + (rank * (high - floor + 1)).astype(int)
-        )
+
+def choose(question: Question, traits: Floats, rng: np.random.Generator) -> Ints:
+    """A choice's id, or a number. ``traits`` are in s.d."""
+    alpha, beta = traits.T
+    trait = {"right": alpha, "left": -alpha, "outspokenness": beta}.get(question.rises_with or "")
+    noise = rng.normal(size=len(traits))
+    rank = ndtr(noise if trait is None else TRACKING * trait + np.sqrt(1 - TRACKING**2) * noise)
+    low, high = question.number or (1, len(question.choices))
+    wanted = [1 + question.choices.index(c) for c in question.continue_if or question.correct]
+    fails = rng.random(len(traits)) < FAIL
+    if wanted:
+        others = np.setdiff1d(np.arange(low, high + 1), wanted)
+        right = np.array(wanted)[(rank * len(wanted)).astype(int)]
+        return np.where(fails, rng.choice(others, len(traits)), right) if len(others) else right
+    floor = low if question.at_least is None else min(max(low, question.at_least), high)
+    return np.where(
+        fails & (floor > low), floor - 1, floor + (rank * (high - floor + 1)).astype(int)
+    )

@@ -1,6 +1,7 @@
 """What the user says is true of a simulated study."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -32,29 +33,58 @@ def _pairs(given: Effects, what: str, form: str) -> list[tuple[str, float]]:
     return pairs
 
 
-def _position(name: str, choices: Sequence[str], what: str) -> int:
+def position_of(name: str, choices: Sequence[str], what: str) -> int:
     try:
         return choices.index(one_of(name, choices, "", what))
     except ValueError as error:
         raise InputError(str(error)) from None
 
 
+@dataclass(frozen=True)
+class Effect:
+    context: str
+    trait: str
+    size: float
+    spread: bool = False  #: whether ``size`` multiplies the trait's s.d., or moves its mean
+    subgroup: str = "all"
+
+
+def parse_effects(study: Study, effects: Effects) -> list[Effect]:
+    """``[CONTEXT:]TRAIT[_spread][@COLUMN=VALUE]=SIZE``, with an entry for each context that it
+    names.
+    """
+    contexts, found = list(study.contexts), []
+    for key, size in _pairs(effects, "effect", "[CONTEXT:]TRAIT=SIZE, such as outspokenness=-0.5"):
+        key, subgroup = (
+            key.rsplit("@", 1) if "=" in key.rpartition("@")[2] and "@" in key else (key, "all")
+        )
+        context, _, trait = key.rpartition(":")
+        trait = trait.strip().lower().replace(" ", "_").replace("-", "_")
+        spread, trait = trait.endswith("_spread"), trait.removesuffix("_spread")
+        named = [contexts[position_of(context, contexts, "contexts")]] if context else contexts
+        if not (named := [name for name in named if name != study.control]):
+            raise InputError(
+                f"{quoted(study.control)} is the control, against which effects are measured."
+            )
+        if abs(size) > MAX_EFFECT or (spread and size <= 0):
+            raise InputError(
+                f"An effect is in model units and at most {MAX_EFFECT}, and a spread is a ratio "
+                f"over 0: not {size:g}."
+            )
+        found += [
+            Effect(name, TRAITS[position_of(trait, TRAITS, "traits")], size, spread, subgroup)
+            for name in named
+        ]
+    return found
+
+
 def effect_table(study: Study, effects: Effects) -> Floats:
     """(contexts, traits), in model units."""
-    contexts = list(study.contexts)
-    table = np.zeros((len(contexts), 2))
-    for key, size in _pairs(effects, "effect", "[CONTEXT:]TRAIT=SIZE, such as outspokenness=-0.5"):
-        context, _, trait = key.rpartition(":")
-        rows = [i for i, name in enumerate(contexts) if name != study.control]
-        if context and (rows := [_position(context, contexts, "contexts")]) == [
-            contexts.index(study.control)
-        ]:
-            raise InputError(
-                f"{quoted(context)} is the control, against which effects are measured."
-            )
-        if abs(size) > MAX_EFFECT:
-            raise InputError(f"Effects are in model units, and at most {MAX_EFFECT}: not {size:g}.")
-        table[rows, _position(trait.replace(" ", "_").replace("-", "_"), TRAITS, "traits")] = size
+    table = np.zeros((len(study.contexts), 2))
+    for effect in parse_effects(study, effects):
+        if effect.spread or effect.subgroup != "all":
+            raise InputError("Effects on spread and in subgroups are for wwys power only.")
+        table[list(study.contexts).index(effect.context), TRAITS.index(effect.trait)] = effect.size
     return table
 
 
@@ -70,6 +100,6 @@ def dropout_rates(study: Study, rates: Rates, usual: float) -> Floats:
     table = np.full(len(contexts), usual)
     given = [str(rates)] if isinstance(rates, int | float) else rates
     for context, rate in sorted(_pairs(given, "drop-out rate", "[CONTEXT=]RATE")):
-        where = _position(context, contexts, "contexts") if context else slice(None)
+        where = position_of(context, contexts, "contexts") if context else slice(None)
         table[where] = check_rate(rate, "drop-out rate")
     return table

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wwys.base.errors import InputError
+from wwys.base.errors import missing_extra
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -51,7 +51,7 @@ class Draws:
         try:
             import arviz
         except ModuleNotFoundError:
-            raise InputError("This needs ArviZ. Install it with: pip install arviz") from None
+            raise missing_extra("arviz", "arviz") from None
         statistics = self.statistics | {"diverging": self.statistics["diverging"].astype(bool)}
         groups = {"posterior": self.variables, "sample_stats": statistics}
         if arviz.__version__.startswith("0."):

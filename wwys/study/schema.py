@@ -14,11 +14,23 @@ MAX_PHRASES = 1000
 MAX_CONTEXTS = 100
 
 
+class Assumed(Section):
+    slant: float = Field(ge=-6, le=6)
+    thresholds: Several[Annotated[float, Field(ge=-15, le=15)]] = ()
+
+
 class Phrases(Section):
     fixed: tuple[Text, ...] = ()
     pool: tuple[Text, ...] = ()
     sample: int | None = Field(default=None, ge=0)
     right_anchor: Text
+    topics: dict[Text, Several[Text]] = {}
+    assume: dict[
+        Text,
+        Annotated[
+            Assumed, BeforeValidator(lambda v: v if isinstance(v, dict | Assumed) else {"slant": v})
+        ],
+    ] = {}
 
     @property
     def all(self) -> tuple[str, ...]:
@@ -38,6 +50,12 @@ class Phrases(Section):
             raise ValueError(f"sample: {self.drawn} is more than the {len(self.pool)} in the pool.")
         if len(self.fixed) + self.drawn < 2:
             raise ValueError("sample: each respondent must see at least 2 phrases.")
+        topics = {
+            t: tuple(one_of(p, self.all, "topics", "phrases") for p in own)
+            for t, own in self.topics.items()
+        }
+        assume = {one_of(p, self.all, "assume", "phrases"): own for p, own in self.assume.items()}
+        settle(self, topics=topics, assume=assume)
         settle(self, right_anchor=one_of(self.right_anchor, self.all, "right_anchor", "phrases"))
         return self
 
@@ -77,6 +95,8 @@ class Study(Section):
     phrases: Phrases
     contexts: Annotated[dict[Text, Context], BeforeValidator(expand_contexts)]
     control: Text
+    calibration: Text | None = None
+    plan: Text | None = None
     survey: Survey = Survey()
     data: Data = Data()
     analysis: Analysis = Analysis()
@@ -130,6 +150,13 @@ class Study(Section):
         ]:
             for name in names:
                 one_of(name, choices, key, what)
+        for phrase, assumed in self.phrases.assume.items():
+            given = assumed.thresholds
+            if len(given) not in (0, 1, len(self.scale) - 1) or list(given) != sorted({*given}):
+                raise ValueError(
+                    f"phrases.assume: {quoted(phrase)} needs {len(self.scale) - 1} rising "
+                    "thresholds, or one for their middle."
+                )
         answers = {match_key(text) for text in (*self.scale, *self.data.codes)}
         for key, texts in {
             "data.missing": self.data.missing,

@@ -1,13 +1,17 @@
 """``build``: every file that fielding needs."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
+from wwys.base.errors import InputError
 from wwys.base.files import PathLike, staged_folder
 from wwys.base.spreadsheets import write_csv
 from wwys.base.text import counted, listing, match_key
+from wwys.measurement.lopsided import lopsided
+from wwys.measurement.storage import BANK, calibration_for, load_calibration
 from wwys.study import Study, StudyLike, load_study
 from wwys.study.ready import ready
 from wwys.study.survey import Panel
@@ -95,6 +99,10 @@ def _notes(study: Study, block_only: bool) -> list[str]:
     survey, notes = study.survey, []
     if survey.consent and "consent" not in survey.text:
         notes.append("The consent page is generic. Put your approved text in survey.text.consent.")
+    source = load_calibration(BANK)
+    with suppress(InputError):  # the study may name a calibration that its pilot has yet to give
+        source = calibration_for(study, None) or source
+    notes += lopsided(study, source)
     asked = {match_key(name) for name in survey.asked}
     unasked = [name for name in study.analysis.columns if match_key(name) not in asked]
     if unasked and not block_only:

@@ -22,9 +22,11 @@ from wwys.data import DataLike, Responses, read_responses
 from wwys.effects.design import make_design
 from wwys.effects.estimators import Latent
 from wwys.effects.predictors import covariate_notes
-from wwys.measurement import CalibrationLike, Scores, calibrate, load_calibration, score
+from wwys.measurement import CalibrationLike, Scores, calibrate, score
 from wwys.measurement.stage_two import SCORINGS
+from wwys.measurement.storage import calibration_for
 from wwys.numerics.scoring import TraitPosteriors
+from wwys.planning.plan import departures, read_plan
 from wwys.report.findings import summary
 from wwys.report.page import methods_paragraph, render_report
 from wwys.report.results import PROMISED, TABLES, Results
@@ -71,7 +73,7 @@ class Analysis(Results):
         """Like :meth:`save`, but straight into an empty folder."""
         log.info("Writing the report.")
         for name in TABLES:
-            if len(table := getattr(self, name)) or name in PROMISED:
+            if (table := getattr(self, name)) is not None and (len(table) or name in PROMISED):
                 write_csv(table, folder / f"{name}.csv")
         for name in ("figures", "tables"):
             (folder / name).mkdir()
@@ -135,8 +137,8 @@ def analyze(
     out
         A folder to save the results in.
     calibration
-        A calibration or its file. Without one, the phrases are calibrated on ``data``, blind to
-        context, by ``method``.
+        A calibration or its file. Without one here or in the study file, the phrases are calibrated
+        on ``data``, blind to context, by ``method``.
     method, engine, seed
         As in :func:`wwys.calibrate`.
     scoring
@@ -149,7 +151,8 @@ def analyze(
     clock = Stopwatch()
     with clock.step("read"):
         study = load_study(study)
-        given = None if calibration is None else load_calibration(calibration)
+        given = calibration_for(study, calibration)
+        plan = read_plan(study.beside(study.plan)) if study.plan else None
         pairs = [(study, data), *((_beside(study, load_study(s)), d) for s, d in others)]
         experiments = [(s, read_responses(s, d)) for s, d in pairs]
         sets = [responses for _, responses in experiments]
@@ -195,6 +198,7 @@ def analyze(
         scoring=scores,
         self_calibrated=latent.own_axes,
         notes=(),
+        departures=plan and departures(plan, study, given, len(design.rows)),
         run=run,
         **tables,
     )

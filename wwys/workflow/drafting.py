@@ -4,9 +4,6 @@ import shutil
 import textwrap
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-
-import yaml
 
 from wwys.base.errors import InputError
 from wwys.base.files import PathLike, staged_folder
@@ -15,6 +12,7 @@ from wwys.base.templates import environment
 from wwys.data.containers import TableLike
 from wwys.study.loading import parse_study
 from wwys.study.ready import ready
+from wwys.study.writing import to_yaml
 from wwys.survey.blocks import TEMPLATE_NAMES
 from wwys.workflow.guessing import guess_study
 
@@ -25,19 +23,6 @@ _SETS = ["ideology", "party", "attention", "demographics"]
 class Draft:
     path: Path
     to_check: tuple[str, ...]  #: what was guessed or left open; the file says so too
-
-
-class _Dumper(yaml.SafeDumper):
-    def ignore_aliases(self, data: Any) -> bool:
-        return True
-
-
-_Dumper.add_representer(type(None), lambda d, _: d.represent_scalar("tag:yaml.org,2002:null", ""))
-
-
-def _yaml(content: object, indent: str = "") -> str:
-    text = yaml.dump(content, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=88)
-    return textwrap.indent(text, indent).rstrip()
 
 
 def init(
@@ -73,7 +58,7 @@ def init(
             textwrap.fill(r, 96, initial_indent="# CHECK: ", subsequent_indent="#   ")
             for r in to_check
         ]
-        text = "\n".join([*remarks, _yaml(content), ""])
+        text = "\n".join([*remarks, to_yaml(content), ""])
     with staged_folder(target) as staged:
         (staged / "study.yaml").write_text(text, encoding="utf-8")
         if templates:
@@ -84,10 +69,12 @@ def init(
 
 
 def _new_study(language: str | None, templates: bool) -> str:
-    survey = _yaml({"templates": "templates"}, "  ") + "\n" if templates else ""
+    survey = to_yaml({"templates": "templates"}, "  ") + "\n" if templates else ""
     if language:
         questions = [question for name in _SETS for question in ready("questions")[name]]
-        survey += _yaml({"language": language, "text": ready("text"), "questions": questions}, "  ")
+        survey += to_yaml(
+            {"language": language, "text": ready("text"), "questions": questions}, "  "
+        )
     else:
         survey += (
             f"  questions: [{', '.join(_SETS)}]  # also: issues, identity, interest\n"
@@ -98,7 +85,7 @@ def _new_study(language: str | None, templates: bool) -> str:
     text = (
         environment()
         .get_template("init/study.yaml")
-        .render(survey=survey, contexts=_yaml(contexts, "  "))
+        .render(survey=survey, contexts=to_yaml(contexts, "  "))
     )
     parse_study(text, "The new study file")
     return text

@@ -1,0 +1,11 @@
+# Topics of the bank's phrases. These are model-labelled.
+race: [systemic racism, LatinX, Black lives matter, privilege, equity, micro-aggression, POC, all lives matter, reverse racism]
+gender: [cis-gender, toxic masculinity, mansplain, heteronormative, biological women]
+abortion: [abortion is healthcare, sanctity of life]
+policing: [defund the police, blue lives matter, thug]
+nation: [America first, patriot, illegal alien, MAGA]
+economy: [big government, eat the rich, personal responsibility]
+elections: [voter suppression, voter fraud]
+speech: [snowflake, safe space, words matter, libtard, mainstream media, do your own research, free speech, cancel culture]
+values: [human rights, empathy, traditional values]
+climate: [climate crisis]

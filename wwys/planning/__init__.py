@@ -1,0 +1,1 @@
+"""Before fielding: finding phrases, choosing a form, power, and the analysis plan."""

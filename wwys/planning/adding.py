@@ -1,0 +1,56 @@
+"""``add``: chosen phrases, into a study file."""
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from wwys.base.errors import InputError
+from wwys.base.files import PathLike, read_text, staged_file
+from wwys.base.text import match_key
+from wwys.data import cells
+from wwys.data.containers import open_table
+from wwys.data.variables import holds
+from wwys.study.loading import MAX_BYTES, parse_study
+from wwys.study.writing import with_phrases
+
+
+def add_phrases(
+    study: PathLike,
+    phrases: Sequence[str] = (),
+    *,
+    from_file: PathLike | None = None,
+    fixed: bool = False,
+) -> list[str]:
+    """Add phrases to the pool, or to the fixed ones, and return those that were new.
+
+    ``from_file`` has one phrase a line, or is ``discover``'s table with a ``keep`` column added.
+    """
+    given = [
+        *([phrases] if isinstance(phrases, str) else phrases),
+        *(_chosen(from_file) if from_file else ()),
+    ]
+    if not (given := [phrase.strip() for phrase in given if match_key(phrase)]):
+        raise InputError("There are no phrases to add. Name some, or give a file with --from.")
+    text = read_text(study, "study file", MAX_BYTES)
+    known = {match_key(phrase) for phrase in parse_study(text, str(study)).phrases.all}
+    new = [phrase for key, phrase in {match_key(p): p for p in given}.items() if key not in known]
+    if new:
+        edited = with_phrases(text, str(study), "fixed" if fixed else "pool", new)
+        with staged_file(study) as file:
+            file.write_text(edited, encoding="utf-8", newline="")
+            shutil.copymode(Path(study).expanduser(), file)
+    return new
+
+
+def _chosen(path: PathLike) -> list[str]:
+    if Path(path).suffix.lower() == ".txt":
+        return read_text(path, "list of phrases", MAX_BYTES).splitlines()
+    with open_table(path) as table:
+        phrase, keep = table.find("phrase"), table.find("keep")
+        if phrase is None or keep is None:
+            raise InputError(
+                f'{path} needs the columns "phrase" and "keep", with an x beside each to add.'
+            )
+        frame = table.load([phrase, keep])
+    marked = ~holds(frame[keep], {}, ["", "0", "no", "n", "false"])
+    return list(cells.stripped(frame[phrase])[marked])

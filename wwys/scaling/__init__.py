@@ -1,0 +1,1 @@
+"""Ideal points from what people post and whom they follow."""

@@ -1,0 +1,30 @@
+"""Settings of the scaling methods. Each method says which of them it uses."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from wwys.data.containers import TableLike
+
+
+@dataclass(frozen=True)
+class Options:
+    #: Follow the published recipe, without pruning or any check on what the dimension is.
+    as_published: bool = False
+    #: An account or word needs this many authors. By default 10, or fewer in a small corpus.
+    min_authors: int | None = None
+    #: How many dimensions to report; and which one is the estimate, if not the first that is usable.
+    dimensions: int = 1
+    dimension: int | None = None
+    #: One for each file of follows, and then one for the text.
+    weights: Sequence[float] = ()
+    tfidf: bool = False  #: weight words by tf-idf, and draw a t-SNE map
+    #: ``"laplace"``, the fast mode, or ``"stan"``.
+    fitting: str = "laplace"
+    engine: str = "auto"
+    scores: str | None = None  #: the authors' column of known scores
+    splits: int = 200  #: of the authors, in halves
+    curves: bool = False  #: also give learning curves, and accuracy over time
+    terms: TableLike | None = (
+        None  #: a list of partisan terms, as edited from an earlier run's items
+    )
+    seed: int = 1
