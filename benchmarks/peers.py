@@ -13,12 +13,11 @@ from pathlib import Path
 from statistics import median
 
 import pandas as pd
-from timing import call, command, measure
+from timing import SHARED, call, command, measure
 
 import wwys
 
 HERE = Path(__file__).resolve().parent
-SHARED = HERE.parents[1] / "shared"
 STUDY, DATA = (str(SHARED / "data/tess" / name) for name in ("study.yaml", "responses.csv"))
 
 

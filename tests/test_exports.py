@@ -285,3 +285,16 @@ def test_value_labels_outrank_numbers(frame, study, tmp_path):
     assert_array_equal(*(wwys.read_responses(study, data).answers for data in (file, frame)))
     with pytest.raises(wwys.InputError, match="labels 1 as"):
         wwys.read_responses(study_content(data={"codes": {1: SCALE[0]}}), file)
+
+
+def test_one_arms_matrix_is_never_dropped_in_silence(frame, save, study):
+    rows = by_hand(frame, ARMS)
+    coded = [
+        [*row[:-8], *(cell if i < 3 else cell and "7" for cell in row[-8:])]
+        for i, row in enumerate(rows)
+    ]
+    with pytest.raises(wwys.InputError, match="bare number"):
+        wwys.read_responses(study, save(coded))
+    rows[1][-1] += "s"
+    with pytest.raises(wwys.InputError, match='QID8 has no row "right 1"'):
+        wwys.read_responses(study, save(rows))

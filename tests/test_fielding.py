@@ -177,3 +177,24 @@ def test_simulate_and_check_from_the_command_line(tmp_path, monkeypatch):
     export[export.context != "friend"].to_csv("e.csv", index=False)
     assert main(["check", "study.yaml", "e.csv"]) == 1
     assert main([*line.split(), "--effect", "boss:outspokenness=1"]) == 2
+
+
+def test_eligibility_survives_the_loss_of_its_column(export):
+    whole, tidied = (
+        wwys.read_responses(STUDY, e) for e in (export, export.drop(columns="wwys_randomized"))
+    )
+    assert list(tidied.randomized) == list(whole.randomized) and not whole.randomized.all()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"analysis": {"keep": {"Finished": "True"}}}, "use analysis.drop"),
+        ({"analysis": {"covariates": "wwys_time_Page Submit"}}, "after the context"),
+        ({"data": {"keep": {"Finished": "True"}}}, "use analysis.drop"),
+        ({"data": {"checks": {"atention": "Rarely"}}}, 'Did you mean "attention"'),
+    ],
+)
+def test_rules_that_would_mislead_are_refused(export, change, message):
+    with pytest.raises(wwys.InputError, match=message):
+        wwys.read_responses(STUDY.model_dump() | change, export)

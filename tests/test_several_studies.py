@@ -5,7 +5,15 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import wwys
-from tests.studies import SIGMA, effect, make_study, simulate, study_content, true_phrases
+from tests.studies import (
+    SIGMA,
+    effect,
+    exact_calibration,
+    make_study,
+    simulate,
+    study_content,
+    true_phrases,
+)
 
 NAMES = make_study(phrases=14).phrases.all
 
@@ -99,3 +107,26 @@ def test_experiments_are_compared_within_study(tmp_path):
     assert wwys.analyze(*one[:2], others=[two[:2]], method="laplace").self_calibrated
     with pytest.raises(wwys.InputError, match="joined through their control"):
         wwys.analyze(*one[:2], others=[(two[0].model_dump() | {"control": "boss"}, two[1])])
+
+
+def test_what_differs_between_studies_is_no_part_of_a_contrast():
+    one, two = (
+        part(0, 14, means=(-1, 0), n=600),
+        part(0, 14, means=(1, 0), seed=2, treated="boss", n=1000),
+    )
+    first = one[0].model_dump() | {"analysis": {"weights": "w", "contrasts": "all"}}
+    frames = [one[1].to_frame().assign(w=1), two[1].to_frame().assign(w=1000)]
+    frames[1].iloc[np.flatnonzero(frames[1].groupby("context").cumcount() < 200), 2:-1] = (
+        None  # attrition, alike in both arms
+    )
+    found = wwys.analyze(
+        first,
+        frames[0],
+        others=[(two[0], frames[1])],
+        calibration=exact_calibration(make_study(14)),
+    )
+    assert effect(
+        found, "lexical_ideology", context="boss", control="stranger"
+    ).trait_sd == pytest.approx(1, abs=0.12)
+    assert set(found.design.weights) == {1} and found.quality.p_value[0] > 0.05
+    assert found.bounds.set_index("context").trimmed["stranger"].max() == 0

@@ -30,6 +30,7 @@ _HOMES = {
     "wwys.planning.plan": ["plan"],
     "wwys.scaling.running": ["scale"],
     "wwys.scaling.result": ["Scaling"],
+    "wwys.scaling.comparison": ["Comparison", "compare"],
 }
 
 if TYPE_CHECKING:
@@ -53,6 +54,8 @@ if TYPE_CHECKING:
     from wwys.planning.plan import plan as plan
     from wwys.planning.power import Power as Power
     from wwys.planning.power import power as power
+    from wwys.scaling.comparison import Comparison as Comparison
+    from wwys.scaling.comparison import compare as compare
     from wwys.scaling.result import Scaling as Scaling
     from wwys.scaling.running import scale as scale
     from wwys.simulation.fielding import Simulation as Simulation

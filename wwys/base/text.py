@@ -40,10 +40,10 @@ def listing(items: Iterable[object], limit: int = 8) -> str:
     return ", ".join(names[:limit]) + rest
 
 
-def near_miss(text: str, choices: Iterable[str]) -> str:
+def near_miss(text: str, choices: Iterable[str], likeness: float = 0.6) -> str:
     """A sentence that suggests the closest choice, or nothing if none is close."""
     by_key = {match_key(choice): choice for choice in choices}
-    close = difflib.get_close_matches(match_key(text), by_key, n=1)
+    close = difflib.get_close_matches(match_key(text), by_key, 1, likeness)
     return f" Did you mean {quoted(by_key[close[0]])}?" if close else ""
 
 

@@ -5,7 +5,6 @@ import pandas as pd
 from scipy.special import ndtri, stdtr
 from statsmodels.stats.multitest import multipletests
 
-from wwys.data.quality import ATTRITION
 from wwys.effects.design import Design
 from wwys.effects.estimators import LEVEL
 from wwys.effects.predictors import make_predictors
@@ -88,19 +87,30 @@ def attrition_bounds(design: Design, effects: pd.DataFrame, traits: Floats) -> p
     The arm that kept more is trimmed by its excess, from each end in turn. ``traits`` are plausible
     values for ``design.rows``, on the axes of ``effects``.
     """
-    lost = design.quality[design.quality["measure"] == ATTRITION].set_index("context")
-    kept, rows = 1 - lost["n"] / lost["total"], []
+    rows, assigned = [], design.assigned
     for row in (
         effects.query("estimator == 'latent' and subgroup == 'all'").itertuples()
-        if lost["n"].any()
+        if assigned["lost"].any()
         else ()
     ):
+        # Rates are compared within strata, which are weighted as fixed effects weight them.
+        pair = assigned[assigned["context"].isin([row.context, row.control])]
+        cells = (
+            pair.groupby(["stratum", "context"], observed=True)["lost"]
+            .agg(["mean", "size"])
+            .unstack()
+            .dropna()
+        )
+        if cells.empty:
+            continue
+        shares = 1 / (1 / cells["size"]).sum(axis=1)
+        kept, sizes = 1 - shares @ cells["mean"] / shares.sum(), cells["size"].sum()
         fuller, emptier = sorted([row.context, row.control], key=lambda name: -kept[name])
         ratio = kept[emptier] / kept[fuller]
-        ratio_sd = ratio * np.sqrt(
-            sum((1 / kept[name] - 1) / lost["total"][name] for name in (fuller, emptier))
-        )
-        who = design.arms[design.rows] == design.contexts.index(fuller)
+        ratio_sd = ratio * np.sqrt(((1 / kept - 1) / sizes).sum())
+        who = ((assigned["context"] == fuller) & assigned["stratum"].isin(cells.index)).to_numpy()[
+            : len(design.rows)
+        ]
         values = traits[:, who, TRAITS.index(row.trait)] * (1 if fuller == row.context else -1)
         weights = np.broadcast_to(design.weights[design.rows][who], values.shape).ravel()
         ends = {"trimmed": 1 - ratio}

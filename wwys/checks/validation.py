@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
 from wwys.base.errors import InputError, WwysError
 from wwys.base.text import listing, quoted
 from wwys.effects.design import MIN_ARM, Design
-from wwys.effects.estimators import LEVEL, Estimator
+from wwys.effects.estimators import Estimator
 from wwys.effects.predictors import make_predictors
 from wwys.effects.traits import tidy
 from wwys.numerics.arrays import Floats
+from wwys.numerics.correlation import correlation
 from wwys.numerics.scoring import TraitPosteriors, reliability
 from wwys.study.analysis import TRAITS
 
@@ -95,32 +95,23 @@ def make_measures(design: Design, scores: Floats) -> Measures:
 
 
 def correlation_table(
-    design: Design, posteriors: TraitPosteriors, measures: Measures
+    design: Design, posteriors: TraitPosteriors, measures: Measures, notes: list[str]
 ) -> pd.DataFrame:
     """Among everyone who was scored. ``corrected`` allows for error in both."""
     rows = []
     for name, values in measures.values.items():
         known = values.notna().to_numpy() & (design.weights > 0)
         if known.sum() < MIN_ARM or values[known].nunique() < 2:
+            notes.append(f"The measure {quoted(name)} has too few values for a correlation.")
             continue
-        weights = design.weights[known]
-        margin = ndtri((1 + LEVEL) / 2) / np.sqrt(
-            max(weights.sum() ** 2 / (weights @ weights) - 3, 1)
-        )
         own, other = (
             reliability(posteriors.mean[known], posteriors.sd[known]),
             measures.reliability.get(str(name), 1),
         )
         for t, trait in enumerate(TRAITS):
-            covariance = np.cov(posteriors.mean[known, t], values[known], aweights=weights)
-            r = float(
-                np.clip(
-                    covariance[0, 1] / np.sqrt(np.diag(covariance).prod() + 1e-300),
-                    -0.999999,
-                    0.999999,
-                )
+            r, low, high = correlation(
+                posteriors.mean[known, t], values[known], design.weights[known]
             )
-            low, high = np.tanh(np.arctanh(r) + np.array([-margin, margin]))
             corrected = np.clip(r / np.sqrt(own[t] * other + 1e-12), -1, 1)
             rows.append((trait, name, int(known.sum()), r, low, high, corrected, own[t], other))
     return pd.DataFrame(rows, columns=CORRELATION)
@@ -145,10 +136,8 @@ def descriptive_table(estimator: Estimator, measures: Measures, notes: list[str]
     }
     tables = []
     for model, (frame, traits) in models.items():
-        rows = design.rows
-        rows = design.estimable(
-            rows[frame.iloc[rows].notna().all(axis=1)] if estimator.name == "two_step" else rows
-        )
+        # An indicator for a missing value keeps an arm's effect right, but biases its neighbours.
+        rows = design.estimable(design.rows[frame.iloc[design.rows].notna().all(axis=1)])
         if not len(frame.columns) or not len(rows):
             continue
         try:

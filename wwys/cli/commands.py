@@ -118,7 +118,7 @@ def score(options: Namespace) -> None:
 
 def analyze(options: Namespace) -> None:
     """The main job: both stages, the effects of each context, and a report."""
-    chosen = _pick(options, "others out calibration method scoring engine seed")
+    chosen = _pick(options, "others out calibration posts follows method scoring engine seed")
     print(wwys.analyze(options.study, options.data, **chosen))
     print(f"Open {Path(options.out) / 'report.html'}")
 

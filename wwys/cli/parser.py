@@ -1,6 +1,6 @@
 """Commands and their options."""
 
-from argparse import SUPPRESS, ArgumentParser, Namespace
+from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Callable
 from typing import Any
 
@@ -151,6 +151,8 @@ def make_parser() -> ArgumentParser:
     sub.add_argument("data", metavar="DATA", help="a file of responses")
     sub.add_argument("--out", metavar="DIR", required=True, help="the folder to write")
     sub.add_argument("--calibration", metavar="FILE", help="default: calibrate on DATA itself")
+    for option in ("--posts", "--follows"):
+        sub.add_argument(option, metavar="FILE", help="the respondents' own, to compare", **_MANY)
     _others(sub, "another experiment with the same control")
     _fitting(sub, method=True, scoring=True)
 
@@ -209,7 +211,7 @@ def _corpus(parser: ArgumentParser, required: bool) -> None:
     group.add_argument("--left", metavar="VALUE", help="the label of the left, such as D")
     group.add_argument("--right", metavar="VALUE", help="the label of the right, such as R")
     group.add_argument("--language", metavar="CODE", help="leave out posts marked with another")
-    group.add_argument("--reposts", action="store_true", help="keep retweets and reposts")
+    group.add_argument("--reposts", action=BooleanOptionalAction, help="whether retweets count")
     group.add_argument("--scheduler", metavar="ADDRESS", help="of Dask, to count on")
     group.add_argument("--seed", metavar="N", type=int, default=1, help=_DEFAULT)
 

@@ -15,6 +15,7 @@ from wwys.data.inspection import filled_rows
 from wwys.data.table import Table
 from wwys.data.variables import holds
 
+_LABELS = ("party", "side")
 _LEFT = ("D", "Dem", "Democrat", "Democratic", "left", "liberal")
 _RIGHT = ("R", "Rep", "Republican", "right", "conservative")
 
@@ -54,6 +55,12 @@ class Authors:
             raise self.table.mistake(column.index[words.argmax()], column.name, problem + mend)
         return pd.Series(np.where(holds(column, {}, cells.NO_VALUE), np.nan, values), self.ids)
 
+    def leaning_if_any(
+        self, label: str | None, left: str | None, right: str | None
+    ) -> pd.Series | None:
+        usual = any(self.table.find(name) is not None for name in _LABELS)
+        return self.leaning(label, left, right) if label or left or right or usual else None
+
     def leaning(
         self, label: str | None, left: str | None = None, right: str | None = None
     ) -> pd.Series:
@@ -62,7 +69,7 @@ class Authors:
 
         Each side may be several values, with commas between them.
         """
-        position = find_column(self.table, label, ("party", "side"), "--label")
+        position = find_column(self.table, label, _LABELS, "--label")
         column, labels = self.frame[position], self.table.value_labels.get(position, {})
         if (left is None) != (right is None):
             raise InputError("Give both --left and --right, or neither.")

@@ -97,7 +97,7 @@ def known_terms(corpus: Corpus, terms: Sequence[str]) -> tuple[Vocabulary, Ints]
         for n in range(1, max(map(len, pieces), default=1) + 1)
     ]
     place = {piece: i for level in levels for i, piece in enumerate(level)}
-    keys = [
+    keys: list[Ints] = [
         np.array([place[p[:-1]] * len(levels[0]) + place[p[-1:]] for p in level], np.int64)
         for level in levels[1:]
     ]

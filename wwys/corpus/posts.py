@@ -82,7 +82,7 @@ def _kind(source: TableLike) -> str:
 def column_batches(
     source: TableLike, choose: Callable[[Table], dict[str, int]], size: int = BATCH
 ) -> Iterator[dict[str, pa.Array]]:
-    """The columns that ``choose`` picks from a table's header, under the names that it gives them."""
+    """The columns that ``choose`` picks from a table's header, under its names for them."""
     if isinstance(source, pd.DataFrame):
         roles = choose(Table("The data frame", [*map(str, source.columns)], pd.DataFrame))
         for start in range(0, len(source), size):
@@ -118,7 +118,7 @@ def _whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
 
 @dataclass(frozen=True)
 class PostFiles:
-    """A batch has the columns ``author``, ``text``, ``repost``, ``language``, ``date``, ``wave``."""
+    """Batches of ``author``, ``text``, ``repost``, ``language``, ``date`` and ``wave``."""
 
     sources: Sequence[TableLike]
     id: str | None = None

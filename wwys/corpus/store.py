@@ -78,7 +78,7 @@ class _Batch:
     dropped: dict[str, int]
 
 
-def _prepare(reposts: bool, language: str | None, batch: pa.RecordBatch) -> _Batch:
+def _prepare(reposts: bool, mentions: bool, language: str | None, batch: pa.RecordBatch) -> _Batch:
     text = pc.fill_null(batch["text"], "")
     rules = {
         "no author": pc.equal(batch["author"], ""),
@@ -96,7 +96,7 @@ def _prepare(reposts: bool, language: str | None, batch: pa.RecordBatch) -> _Bat
         met = pc.fill_null(rule, False).to_numpy(False) & kept
         dropped[reason], kept = int(met.sum()), kept & ~met
     return _Batch(
-        tokenize(text.filter(kept)),
+        tokenize(text.filter(kept), mentions),
         batch["author"].dictionary_encode(),
         kept,
         batch.select(["date", "wave"]).filter(kept),
@@ -113,6 +113,7 @@ def open_corpus(
     files: PostFiles,
     *,
     reposts: bool = False,
+    mentions: bool = False,
     language: str | None = None,
     dates: bool = False,
     scheduler: str | None = None,
@@ -126,7 +127,9 @@ def open_corpus(
     times, waves, shards = [], [], list[Path]()
     with tempfile.TemporaryDirectory(prefix="wwys-") as folder, workers(scheduler) as pool:
         with progress_bar("Reading", 0, "posts") as advance:
-            for batch in pool.map(partial(_prepare, reposts, language), filter(len, files)):
+            for batch in pool.map(
+                partial(_prepare, reposts, mentions, language), filter(len, files)
+            ):
                 tokens, number = batch.tokens, _numbers(words, batch.tokens.words)
                 uses = np.pad(uses, [(0, len(words) - len(uses)), (0, 0)])
                 uses[number] += tokens.uses

@@ -31,6 +31,9 @@ _STEPS = (
     (r"#+", " #"),
     (r"([\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]\pM*)", r" \1 "),  # written without spaces
 )
+# A handle passes those steps disguised as letters.
+_HIDE = ((r"(^|[^\w/])@(\w+)(\.[\w.\-]*\w)?", r"\1 ʬ\2 "), ("_", "ʭ"))
+_SHOW = (("ʬ", "@"), ("ʭ", "_"))
 
 
 @dataclass(frozen=True)
@@ -41,11 +44,13 @@ class Tokenized:
     uses: Ints  #: (words, USES)
 
 
-def tokenize(texts: pa.Array) -> Tokenized:
-    """Every post starts with a break."""
+def tokenize(texts: pa.Array, mentions: bool = False) -> Tokenized:
+    """Every post starts with a break. With ``mentions``, an @handle is a word, and not a break."""
     chunks = pc.utf8_split_whitespace(pc.binary_join_element_wise(BREAK, texts, " "))
     encoded = chunks.flatten().dictionary_encode()
-    pieces = pc.utf8_split_whitespace(pc.utf8_trim_whitespace(_cleaned(encoded.dictionary)))
+    pieces = pc.utf8_split_whitespace(
+        pc.utf8_trim_whitespace(_cleaned(encoded.dictionary, mentions))
+    )
     forms = pieces.flatten().dictionary_encode()
     bare = pc.utf8_ltrim(forms.dictionary, "#")
     words = pc.if_else(pc.equal(bare, ""), BREAK, pc.utf8_lower(bare)).dictionary_encode()
@@ -75,7 +80,7 @@ def tokenize(texts: pa.Array) -> Tokenized:
     return Tokenized(words.dictionary, ids, lengths, counts)
 
 
-def _cleaned(chunks: pa.Array) -> pa.Array:
+def _cleaned(chunks: pa.Array, mentions: bool) -> pa.Array:
     escaped = pc.match_substring_regex(chunks, r"&#?\w+;")
     plain = pa.array(
         [html.unescape(html.unescape(chunk)) for chunk in chunks.filter(escaped).to_pylist()],
@@ -86,6 +91,6 @@ def _cleaned(chunks: pa.Array) -> pa.Array:
     chunks = pc.if_else(pc.starts_with(chunks, "http"), BREAK, chunks)
     odd = pc.invert(pc.match_substring_regex(chunks, r"^(#?[A-Za-z0-9]+|\|)$"))
     text = pc.utf8_normalize(chunks.filter(odd), "NFKC")
-    for pattern, replacement in _STEPS:
+    for pattern, replacement in (*_HIDE, *_STEPS, *_SHOW) if mentions else _STEPS:
         text = pc.replace_substring_regex(text, pattern, replacement)
     return pc.replace_with_mask(chunks, odd, text)

@@ -108,7 +108,9 @@ def decode_answers(
         hint = near_miss(text, study.scale) or f" The scale is {listing(study.scale)}."
         return (
             f"{quoted(text)} is not an answer on the scale.{hint} Correct the cell, or list it "
-            "under data.codes, data.missing or data.dont_know in the study file."
+            "under data.codes, data.missing or data.dont_know in the study file. If this is the "
+            "wrong "
+            "column, name the right one under data.columns."
         )
 
     return decode(table, column, meanings, problem).astype(np.int8)

@@ -13,12 +13,13 @@ from wwys.base.text import counted, listing, match_key, near_miss, quoted
 from wwys.data import cells
 from wwys.data.matrices import Matrix, find_matrices
 from wwys.data.table import Table
-from wwys.numerics.arrays import Ints
+from wwys.numerics.arrays import Bools, Ints
 from wwys.numerics.wordsticks import MISSING
 from wwys.study import Study, naming
 
 _QUOTES = "\"“”„«»'‘’ "
 _QUOTED = re.compile('["“”„«]([^"“”„«»]+)["“”»]')
+_SINGLY = re.compile(r"(?<!\w)['‘](.+?)['’](?!\w)")
 
 
 @dataclass(frozen=True)
@@ -101,12 +102,41 @@ def _labelled(table: Table, study: Study) -> dict[int, list[Place]]:
         for column, row in zip(matrix.columns, matrix.rows, strict=True):
             if (j := phrase_of(row)) is not None:
                 found.setdefault(j, []).append(Place(column, j, matrix=matrix, context=context))
+    _refuse_misspelt_rows(table, study, found)
     in_matrices = set(found)
     for column, label in enumerate(table.labels):
-        named = {phrase_of(text) for text in [label, *_QUOTED.findall(label)]} - {None}
+        named = {
+            phrase_of(text) for text in [label, *_QUOTED.findall(label), *_SINGLY.findall(label)]
+        } - {None}
         if len(named) == 1 and (j := named.pop()) is not None and j not in in_matrices:
             found.setdefault(j, []).append(Place(column, j))
     return found
+
+
+def _refuse_misspelt_rows(table: Table, study: Study, found: dict[int, list[Place]]) -> None:
+    """A phrase that one arm's matrix has, and another's nearly has, would be lost to that arm."""
+    used = {place.column for places in found.values() for place in places}
+    for matrix in dict.fromkeys(place.matrix for places in found.values() for place in places):
+        spare = (
+            [
+                row
+                for row, column in zip(matrix.rows, matrix.columns, strict=True)
+                if column not in used
+            ]
+            if matrix
+            else []
+        )
+        for j, places in found.items():
+            phrase = study.phrases.all[j]
+            if (
+                matrix
+                and all(place.matrix != matrix for place in places)
+                and (hint := near_miss(phrase, spare, 0.85))
+            ):
+                raise InputError(
+                    f"{table.source}: the matrix {matrix.id} has no row {quoted(phrase)}, as "
+                    f"another does.{hint} Spell it alike in the export's row of labels."
+                )
 
 
 def _chosen_matrices(table: Table, study: Study, matrices: list[Matrix]) -> dict[Matrix, int]:
@@ -171,11 +201,24 @@ def gather_answers(
 def _on_this_scale(
     table: Table, frame: pd.DataFrame, places: list[Place], meanings: Mapping[str, int]
 ) -> list[Place]:
-    """Leave out a matrix that asks something else about the same phrases."""
-    fits: dict[Matrix | None, bool] = {}
+    """Leave out a question that asks the same people something else about the same phrases."""
+    if len({place.phrase for place in places}) == len(places):
+        return places
+    fits: dict[Matrix | int, bool] = {}
+    who: dict[Matrix | int, Bools] = {}
     for place in places:
-        if place.matrix:
-            on_scale = (cells.look_up(table, frame[place.column], meanings) >= 0).any()
-            fits[place.matrix] = fits.get(place.matrix, False) or bool(on_scale)
-    covered = {place.phrase for place in places if fits.get(place.matrix, True)}
-    return [p for p in places if fits.get(p.matrix, True) or p.phrase not in covered]
+        codes, key = (
+            cells.look_up(table, frame[place.column], meanings),
+            place.matrix or place.column,
+        )
+        fits[key] = fits.get(key, place.named_by is not None) or bool((codes >= 0).any())
+        who[key] = who.get(key, False) | (codes != MISSING)
+    on_scale = np.logical_or.reduce(
+        [who[key] for key in fits if fits[key]] or [np.zeros(len(frame), bool)]
+    )
+    covered = {place.phrase for place in places if fits[place.matrix or place.column]}
+    # One that mostly other people answered is another arm's, and its values are an error.
+    aside = {
+        key for key in fits if not fits[key] and (who[key] & ~on_scale).sum() <= who[key].sum() / 2
+    }
+    return [p for p in places if (p.matrix or p.column) not in aside or p.phrase not in covered]

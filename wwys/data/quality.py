@@ -1,33 +1,36 @@
 """How fieldwork went in each arm: attrition and flags, with tests of whether the arms differ."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
+from scipy.special import chdtrc
 
 from wwys.data.responses import Roster
-from wwys.numerics.arrays import Ints
+from wwys.numerics.arrays import Bools, Ints
 
 ATTRITION = "lost after assignment"
 COLUMNS = ["measure", "context", "n", "total", "p_value"]
 
 
-def quality_table(kept: Roster, lost: Roster) -> pd.DataFrame:
-    """Counts among the randomized. ``p_value`` tests whether a measure's rate differs by arm."""
-    contexts = kept.context.categories
+def quality_table(
+    everyone: Roster, lost: Bools, strata: Ints, contexts: Sequence[str]
+) -> pd.DataFrame:
+    """Counts among the randomized.
 
-    def by_arm(roster: Roster, who: object = True) -> Ints:
-        counted = roster.randomized & pd.notna(roster.context) & who
-        return np.bincount(roster.context.codes[counted], minlength=len(contexts))
-
-    total = by_arm(kept) + by_arm(lost)
-    counts = {ATTRITION: by_arm(lost)}
-    for flag in kept.flags:
-        counts[flag] = np.add(*(by_arm(r, r.flags[flag].to_numpy()) for r in (kept, lost)))
-    tables = [
-        pd.DataFrame(
-            dict(zip(COLUMNS, (measure, contexts, n, total, _p_value(n, total)), strict=True))
-        )
-        for measure, n in counts.items()
-    ]
+    ``p_value`` tests whether a rate differs by arm, within strata.
+    """
+    arms = everyone.context.set_categories(contexts).codes
+    counted = everyone.randomized & (arms >= 0)
+    cells, size = (
+        (strata * len(contexts) + arms)[counted],
+        (strata.max(initial=0) + 1) * len(contexts),
+    )
+    total, tables = np.bincount(cells, minlength=size).reshape(-1, len(contexts)), []
+    for measure, met in ({ATTRITION: lost} | dict(everyone.flags.items())).items():
+        n = np.bincount(cells[np.asarray(met)[counted]], minlength=size).reshape(total.shape)
+        values = (measure, contexts, n.sum(axis=0), total.sum(axis=0), _p_value(n, total))
+        tables.append(pd.DataFrame(dict(zip(COLUMNS, values, strict=True))))
     return pd.concat(tables, ignore_index=True).query("total > 0").reset_index(drop=True)
 
 
@@ -43,14 +46,13 @@ def attrition_notes(quality: pd.DataFrame) -> list[str]:
 
 
 def _p_value(n: Ints, total: Ints) -> float:
-    """Fisher's exact test, or chi-squared where there are many arms and no small counts."""
-    from scipy import stats
+    """The Cochran-Mantel-Haenszel test of (strata, arms) counts.
 
-    table = np.stack([n, total - n])[:, total > 0]
-    if table.shape[1] < 2 or not table.any(axis=1).all():
-        return 1.0
-    if table.shape[1] == 2:
-        return float(stats.fisher_exact(table).pvalue)
-    if stats.contingency.expected_freq(table).min() >= 5:
-        return float(stats.chi2_contingency(table).pvalue)
-    return float(stats.fisher_exact(table, method=stats.MonteCarloMethod(rng=0)).pvalue)
+    With one stratum it is chi-squared.
+    """
+    n, total = n[total.sum(axis=1) > 1], total[total.sum(axis=1) > 1]
+    size, rate = total.sum(axis=1), n.sum(axis=1) / total.sum(axis=1)
+    excess, scale = (n - total * rate[:, None]).sum(axis=0), rate * (1 - rate) * size / (size - 1)
+    covariance = np.diag(scale @ total) - (total.T * scale / size) @ total
+    df = np.linalg.matrix_rank(covariance, 1e-9)
+    return float(chdtrc(df, excess @ np.linalg.pinv(covariance, 1e-9) @ excess)) if df else 1.0

@@ -97,6 +97,7 @@ def select(sheet: Sheet, study: Study) -> Responses:
         path=table.path,
         notes=tuple(notes),
         labels=sheet.labels,
+        handles=None if sheet.handles is None else sheet.handles[kept],
         randomized=counted.randomized,
         flags=counted.flags,
         lost=everyone[lost],

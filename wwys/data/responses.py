@@ -49,6 +49,7 @@ class Responses:
     #: Where several studies are joined: each column's scale, and each respondent's study.
     column_scales: tuple[tuple[str, ...], ...] | None = None
     study: pd.Categorical | None = None
+    handles: pd.Index | None = None  #: their ids in ``observed`` data. These reach no output
 
     def __len__(self) -> int:
         return len(self.answers)

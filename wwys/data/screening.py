@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from wwys.base.errors import InputError
 from wwys.base.text import counted, listing, match_key, quoted
 from wwys.data import cells
 from wwys.data.qualtrics import about_columns
@@ -53,6 +54,19 @@ def unreal_rows(table: Table, frame: pd.DataFrame) -> dict[str, Bools]:
     return {PREVIEW: status & 1 > 0, TEST: status & 3 == 2, SPAM: status & 11 == 8}
 
 
+def refuse_if_late(table: Table, study: Study, column: int, key: str) -> None:
+    """Refuse a record of how a response went, or of what followed assignment."""
+    about, name = about_columns(table), table.names[column]
+    late = [about.get(role) for role in ("finished", "progress", "duration", "end")]
+    if column in late or name.lower().startswith(("wwys_time", "wwys_name", naming.WORDING)):
+        raise InputError(
+            f"{study.source}: {key} has {quoted(name)}, which depends on what happened after the "
+            "context was "
+            "assigned. To leave out unfinished responses or speeders, use analysis.drop, which "
+            "counts them by arm."
+        )
+
+
 class Screen:
     """The columns that say whether a row counts, and what they say."""
 
@@ -64,8 +78,7 @@ class Screen:
         def rules(key: str) -> dict[int, Sequence[str]]:
             """Columns of a file that wwys did not design, each with the values that pass."""
             given = getattr(data, key).items()
-            kept = [(c, v) for c, v in given if not own_survey or table.find(c) is not None]
-            return {table.require(column, f"data.{key}"): values for column, values in kept}
+            return {table.require(column, f"data.{key}"): values for column, values in given}
 
         self._consent, self._checks, self._keep = map(rules, ("consent", "checks", "keep"))
         asked = study.survey.asked.values() if own_survey else ()
@@ -74,17 +87,20 @@ class Screen:
         }
         self._exit = table.find(naming.EXIT)
         names = [study.survey.panel.id, *_PANEL_IDS] if self.about else []
-        found = (table.find(name) for name in names if name)
-        self._panel = next((column for column in found if column is not None), None)
+        self._panels = [
+            column for name in names if name and (column := table.find(name)) is not None
+        ]
         if data.panel_id:
-            self._panel = table.require(data.panel_id, "data.panel_id")
+            self._panels = [table.require(data.panel_id, "data.panel_id")]
+        for column in self._keep:
+            refuse_if_late(table, study, column, "data.keep")
 
     @property
     def columns(self) -> list[int]:
         about = [
             column for role, column in self.about.items() if role not in ("address", "progress")
         ]
-        others = [column for column in (self._exit, self._panel) if column is not None]
+        others = [column for column in (self._exit, *self._panels) if column is not None]
         return [*about, *others, *self._consent, *self._keep, *self._checks, *self._own_checks]
 
     def invalid(self, frame: pd.DataFrame) -> dict[str, Bools]:
@@ -106,7 +122,14 @@ class Screen:
     def repeats(self, frame: pd.DataFrame, id_column: int | None, exposed: Bools) -> Bools:
         """Every attempt but a person's first to reach the experiment."""
         again = np.zeros(len(frame), dtype=bool)
-        columns = [self._panel, *([id_column, self.about.get("id")] if self.about else [])]
+        named = self.study.data.panel_id or self.study.survey.panel.id
+        if named and all(
+            self._placeholders(cells.stripped(frame[c]), c, np.inf).all() for c in self._panels
+        ):
+            self.notes.append(
+                f"No row has a panel id in {quoted(named)}, so repeat visits cannot be found."
+            )
+        columns = [*self._panels, *([id_column, self.about.get("id")] if self.about else [])]
         for column in dict.fromkeys(column for column in columns if column is not None):
             ids = cells.stripped(frame[column])
             rows = np.flatnonzero(ids.duplicated(keep=False) & ~again)
@@ -118,7 +141,7 @@ class Screen:
             again[rows[ids[rows].duplicated()]] = True
         return again
 
-    def _placeholders(self, ids: pd.Index, column: int, rows: int) -> Bools:
+    def _placeholders(self, ids: pd.Index, column: int, rows: float) -> Bools:
         """Ids that name nobody: blank, masked, never filled in, or shared by a crowd."""
         empty = ids.isin(cells.NO_VALUE) | ids.str.contains(r"^\*+$|\{\{|\$\{|\[%|%\]")
         crowd = (ids.map(ids.value_counts()) > max(5, rows / 10)) & ~empty

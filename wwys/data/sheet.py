@@ -12,8 +12,9 @@ from wwys.data import cells, screening
 from wwys.data.layouts import Place, find_places, gather_answers, is_own_survey
 from wwys.data.long import widened
 from wwys.data.responses import count_exclusions, first_reason
+from wwys.data.screening import refuse_if_late
 from wwys.data.table import Table
-from wwys.data.variables import Labels, decode_variable, holds
+from wwys.data.variables import Labels, decode_choices, decode_variable, holds
 from wwys.numerics.arrays import Bools, Ints
 from wwys.numerics.wordsticks import MISSING
 from wwys.study import Study, naming
@@ -35,6 +36,7 @@ class Sheet:
     failed_early: Bools  #: failed a check before assignment
     late_checks: bool  #: whether any check comes after assignment
     id_column: int | None
+    handles: pd.Index | None
     is_export: bool
     exclusions: pd.DataFrame
     notes: tuple[str, ...]
@@ -66,7 +68,26 @@ def read_sheet(
         )
     variables = _variable_columns(table, study, places) if for_effects else {}
     marks = [table.find(naming.SCALE), table.find(naming.RANDOMIZED)]
-    wanted = [id_column, context_column, *marks, *screen.columns, *variables.values(), *extra]
+    eligibility = {
+        n: table.require(n, "survey.eligible")
+        for n in study.survey.eligible
+        if for_effects and marks[1] is None
+    }
+    handle = (
+        table.require(study.observed.handle, "observed.handle")
+        if for_effects and study.observed.handle
+        else None
+    )
+    wanted = [
+        handle,
+        id_column,
+        context_column,
+        *marks,
+        *eligibility.values(),
+        *screen.columns,
+        *variables.values(),
+        *extra,
+    ]
     wanted += [column for place in places for column in (place.column, place.named_by)]
     frame = table.load([column for column in dict.fromkeys(wanted) if column is not None])
     frame = _rows(frame, ~np.logical_and.reduce([cells.is_blank(frame[c]) for c in frame]))
@@ -117,9 +138,7 @@ def read_sheet(
         frame=frame,
         answers=answers,
         context=_named(arms, study),
-        randomized=np.ones(len(frame), bool)
-        if marks[1] is None
-        else ~holds(frame[marks[1]], {}, ["0"]),
+        randomized=_randomized(table, frame, study, marks[1], eligibility),
         variables=pd.DataFrame(
             {n: values for n, (values, _) in decoded.items()}, index=range(len(frame))
         ),
@@ -128,10 +147,23 @@ def read_sheet(
         failed_early=failed_early,
         late_checks=screen.has_late_checks(first_answer),
         id_column=id_column,
+        handles=None if handle is None else cells.stripped(frame[handle]),
         is_export=bool(screen.about),
         exclusions=pd.concat(exclusions, ignore_index=True),
         notes=(*notes, *screen.notes),
     )
+
+
+def _randomized(
+    table: Table, frame: pd.DataFrame, study: Study, mark: int | None, eligibility: dict[str, int]
+) -> Bools:
+    """By the survey's own mark, or if that was tidied away, by the answers that set it."""
+    randomized = np.ones(len(frame), bool) if mark is None else ~holds(frame[mark], {}, ["0"])
+    for name, column in eligibility.items():
+        question = study.survey.asked[name]
+        allowed = [question.choices.index(label) for label in study.survey.eligible[name]]
+        randomized &= np.isin(decode_choices(table, frame[column], question), allowed)
+    return randomized
 
 
 def _rows(frame: pd.DataFrame, kept: Bools) -> pd.DataFrame:
@@ -152,6 +184,8 @@ def _column(table: Table, own: bool, given: str | None, key: str, usual: str | i
 def _variable_columns(table: Table, study: Study, places: list[Place]) -> dict[str, int]:
     variables = {name: table.require(name, "analysis") for name in study.analysis.columns}
     for name, column in variables.items():
+        if name in study.analysis.before_treatment:
+            refuse_if_late(table, study, column, "analysis")
         if any(column == place.column for place in places):
             raise InputError(
                 f"{study.source}: analysis has {quoted(name)}, a phrase. {AFTER_TREATMENT}"

@@ -1,8 +1,9 @@
 """Who counts toward effects, in which arm, and with what weight, block and cluster."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -38,6 +39,9 @@ class Design:
     blocks: Ints | None
     clusters: Ints | None
     quality: pd.DataFrame  #: attrition and flags, by arm
+    assigned: (
+        pd.DataFrame
+    )  #: ``context``, ``stratum`` and ``lost``: first ``rows``, then those lost
     notes: tuple[str, ...]
 
     @property
@@ -56,11 +60,16 @@ class Design:
     @property
     def contrasts(self) -> list[tuple[int, int]]:
         """Pairs of arms: each against the control, and then those that the study file adds."""
-        position = {name: arm for arm, name in enumerate(self.contexts)}
-        added = [(position.get(p[0], -1), position.get(p[1], -1)) for p in self.analysis.contrasts]
-        return [(arm, 0) for arm in range(1, len(self.contexts))] + [
-            p for p in added if min(p) >= 0
+        position = {match_key(name): arm for arm, name in enumerate(self.contexts)}
+        treated = range(1, len(self.contexts))
+        named = [(h.context or "", h.control or "") for h in self.analysis.hypotheses]
+        named += [] if isinstance(self.analysis.contrasts, str) else self.analysis.contrasts
+        pairs = [(arm, 0) for arm in treated]
+        pairs += [(b, a) for a, b in combinations(treated, 2)] * (self.analysis.contrasts == "all")
+        pairs += [
+            (position.get(match_key(a), -1), position.get(match_key(b), -1)) for a, b in named
         ]
+        return [pair for pair in dict.fromkeys(pairs) if min(pair) >= 0]
 
     def levels(self, column: str) -> pd.Categorical:
         levels = as_levels(self.responses.variables[column], self.responses.labels.get(column, {}))
@@ -170,8 +179,18 @@ def make_design(experiments: Sequence[tuple[Study, Responses]]) -> Design:
     ]
     rules[f"context has under {MIN_ARM} respondents"] = responses.context.isin(small)
     arms = np.where(counts, responses.context.set_categories(contexts).codes, -1).astype(int)
-    lost = join_rosters([_lost(s, r) for s, r in experiments], [])
-    quality = quality_table(responses.roster[arms >= 0], lost[lost.context.isin(contexts)])
+    missing = [_lost(s, r) for s, r in experiments]
+    lost = join_rosters(missing, analysis.blocks)
+    where = np.repeat(range(len(missing)), [len(roster.context) for roster in missing])
+    roster = join_rosters([responses.roster[arms >= 0], lost], analysis.blocks)
+    studies = np.zeros(len(responses), int) if responses.study is None else responses.study.codes
+    strata = _combinations(
+        [
+            np.append(studies[arms >= 0], where),
+            *(roster.variables[name] for name in analysis.blocks),
+        ]
+    )
+    quality = quality_table(roster, np.arange(len(strata)) >= (arms >= 0).sum(), strata, contexts)
     design = Design(
         study=study,
         responses=responses,
@@ -182,10 +201,29 @@ def make_design(experiments: Sequence[tuple[Study, Responses]]) -> Design:
         blocks=_codes(responses, analysis.blocks),
         clusters=_codes(responses, [analysis.clusters]) if analysis.clusters else None,
         quality=quality,
+        assigned=pd.DataFrame(
+            {
+                "context": roster.context,
+                "stratum": strata,
+                "lost": np.arange(len(strata)) >= (arms >= 0).sum(),
+            }
+        ),
         notes=(*notes, *attrition_notes(quality)),
     )
     _refuse_unusable(design)
-    return design
+    return replace(design, notes=(*design.notes, *_group_notes(design)))
+
+
+def _group_notes(design: Design) -> list[str]:
+    notes = []
+    for column in dict.fromkeys([*design.analysis.by, *design.analysis.compare]):
+        levels = design.levels(column)
+        if lacking := int(pd.isna(levels[design.rows]).sum()):
+            notes.append(
+                f"{counted(lacking, 'respondent')} of {len(design.rows):,} fell in no group of "
+                f"{quoted(column)}."
+            )
+    return notes
 
 
 def _rules(study: Study, roster: Roster, responses: Responses) -> dict[str, Bools]:
@@ -218,16 +256,24 @@ def _weights(study: Study, responses: Responses) -> Floats:
             f"{responses.source}: the weights in {quoted(name)} must be positive, and one is "
             f"{weights.min():g}. If that means no weight, list it under data.missing."
         )
-    return weights / weights.max()
+    # Each study's weights are on their own scale, so each counts for its number of respondents.
+    own = np.zeros(len(weights), int) if responses.study is None else responses.study.codes
+    means = np.bincount(own, weights) / np.maximum(np.bincount(own, weights > 0), 1)
+    return weights / np.maximum(means, 1e-300)[own]
 
 
 def _codes(responses: Responses, columns: Sequence[str]) -> Ints | None:
     """A number for each combination of values, within each study. A missing value is a value."""
-    parts = [pd.factorize(responses.variables[name])[0] for name in columns]
+    parts = [responses.variables[name] for name in columns]
     parts += [responses.study.codes] if responses.study is not None else []
-    return (
-        np.unique(np.column_stack(parts), axis=0, return_inverse=True)[1].ravel() if parts else None
-    )
+    return _combinations(parts) if parts else None
+
+
+def _combinations(columns: Sequence[Ints | pd.Series]) -> Ints:
+    codes = np.zeros(len(columns[0]), int)
+    for column in columns:
+        codes = pd.factorize(codes * (len(codes) + 1) + pd.factorize(column)[0])[0]
+    return codes
 
 
 def _check_keep(study: Study, responses: Responses) -> list[str]:
@@ -269,6 +315,17 @@ def _refuse_unusable(design: Design) -> None:
                 f"No block or study holds both {quoted(context)} and the control, so they cannot "
                 "be compared. Blocks are the groups within which contexts were assigned."
             )
+    contexts, contrasts = list(design.responses.context.categories), design.analysis.contrasts
+    named = [name for h in design.analysis.hypotheses for name in (h.context, h.control)]
+    for name in [
+        *named,
+        *(name for pair in contrasts for name in pair if not isinstance(contrasts, str)),
+    ]:
+        if match_key(name or "") not in map(match_key, contexts):
+            raise InputError(
+                f"{design.study.source}: analysis compares {quoted(name)}, but the contexts are "
+                f"{listing(contexts)}."
+            )
     known = {match_key(name) for name in design.subgroups}
     for hypothesis in design.analysis.hypotheses:
         if match_key(hypothesis.subgroup) not in known:
@@ -276,5 +333,3 @@ def _refuse_unusable(design: Design) -> None:
                 f"{design.study.source}: a hypothesis is about {quoted(hypothesis.subgroup)}, but "
                 f"the subgroups of analysis.by are {listing(design.subgroups, 20)}."
             )
-    for column in design.analysis.compare:
-        design.levels(column)

@@ -197,12 +197,20 @@ class Latent(Estimator):
 
     @cached_property
     def control(self) -> Linear:
-        """The control's total covariance, whatever the covariates explain of it."""
-        rows = np.flatnonzero(self.design.arms == 0)
-        weights = self.design.weights[rows]
-        return self._of_one_group(
-            rows, weights, self._fit_group(rows, weights).covariance(0, self.own_axes)
-        ).linear
+        """The control's total covariance, whatever the covariates explain of it; within study."""
+        study, everyone = self.design.responses.study, np.flatnonzero(self.design.arms == 0)
+        studies = np.zeros(len(everyone)) if study is None else study.codes[everyone]
+        parts, sizes = [], []
+        for rows in (everyone[studies == code] for code in np.unique(studies)):
+            weights = self.design.weights[rows]
+            raw = self._fit_group(rows, weights).covariance(0, self.own_axes)
+            parts.append(self._of_one_group(rows, weights, raw).linear)
+            sizes.append(weights.sum())
+        return (
+            parts[0]
+            if len(parts) == 1
+            else combine(lambda *own: np.average(own, axis=0, weights=sizes), *parts)
+        )
 
     def axes(self, control: Floats) -> Floats:
         """The map that gives the control's alpha unit s.d., and frees its beta of alpha."""

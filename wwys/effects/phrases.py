@@ -7,11 +7,12 @@ import pandas as pd
 from statsmodels.stats.multitest import multipletests
 
 from wwys.effects.design import Design
-from wwys.effects.predictors import block_columns, make_predictors
+from wwys.effects.predictors import block_columns, terms
 from wwys.effects.traits import Pair, tidy
 from wwys.numerics.arrays import Ints
 from wwys.numerics.ordinal import ordinal_effect
 
+MIN_ANSWERS = 50  # to a block, for it to get a fixed effect: a logit is biased by many small ones
 COLUMNS = [
     *("phrase", "context", "control", "subgroup", "estimate", "std_error", "p_value"),
     *("p_adjusted", "n", "separated"),
@@ -41,12 +42,16 @@ def phrase_effects(design: Design) -> pd.DataFrame:
 
 
 def _tests(design: Design, rows: Ints, pair: Pair) -> pd.DataFrame:
-    """A row for each phrase that two or more clusters or people in each arm answered."""
+    """A row for each phrase with two units in each arm, and ten answers to a covariate."""
     analysis, responses = design.analysis, design.responses
-    others = block_columns(design, rows)
-    if analysis.adjust_phrases and len(rows) > 20 * len(analysis.covariates):
-        covariates = responses.variables.iloc[rows][list(analysis.covariates)]
-        others = make_predictors(design, rows, covariates).matrix[:, 2:]
+    adjusted = responses.variables.iloc[rows][list(analysis.covariates) * analysis.adjust_phrases]
+    columns = [
+        c
+        for name, values in adjusted.items()
+        for c in terms(str(name), values).values()
+        if np.ptp(c)
+    ]
+    covariates = np.array([(c - c.mean()) / c.std() for c in columns]).reshape(-1, len(rows)).T
     treated, tests, names = (
         design.arms[rows] == pair[0],
         [],
@@ -57,11 +62,14 @@ def _tests(design: Design, rows: Ints, pair: Pair) -> pd.DataFrame:
     for phrase in dict.fromkeys(responses.phrases):
         own = answers[:, names == phrase]  # a column for each scale that it was asked on
         asked = own.max(axis=1) >= 0
-        if min(len(np.unique(units[asked & (treated == side)])) for side in (True, False)) >= 2:
+        if (
+            asked.sum() >= MIN_ANSWERS / 5 * covariates.shape[1]
+            and min(len(np.unique(units[asked & (treated == side)])) for side in (True, False)) >= 2
+        ):
             effect = ordinal_effect(
                 own[asked].max(axis=1),
                 treated[asked].astype(float),
-                others[asked],
+                np.hstack([block_columns(design, rows[asked], MIN_ANSWERS), covariates[asked]]),
                 design.weights[rows][asked] if analysis.weights else None,
                 None if design.clusters is None else units[asked],
                 own[asked].argmax(axis=1),

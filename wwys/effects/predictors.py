@@ -112,12 +112,12 @@ def terms(name: str, values: pd.Series) -> dict[str, Floats]:
     return {term: column.to_numpy(float) for term, column in columns.items()}
 
 
-def has_small_blocks(design: Design, rows: Ints) -> bool:
+def has_small_blocks(design: Design, rows: Ints, least: int = MIN_BLOCK) -> bool:
     count = 0 if design.blocks is None else len(np.unique(design.blocks[rows]))
-    return count > min(MAX_LEVELS, len(rows) / MIN_BLOCK)
+    return count > min(MAX_LEVELS, len(rows) / least)
 
 
-def block_columns(design: Design, rows: Ints) -> Floats:
+def block_columns(design: Design, rows: Ints, least: int = MIN_BLOCK) -> Floats:
     """A fixed effect for each block.
 
     Many small blocks would bias a likelihood, so each arm's share of the block stands in for them.
@@ -126,7 +126,7 @@ def block_columns(design: Design, rows: Ints) -> Floats:
     if design.blocks is None:
         return np.empty((len(rows), 0))
     block, weights = np.unique(design.blocks[rows], return_inverse=True)[1], design.weights[rows]
-    if not has_small_blocks(design, rows):
+    if not has_small_blocks(design, rows, least):
         return np.equal.outer(block, np.arange(1, block.max() + 1)).astype(float)
     shares = [
         np.bincount(block, weights * (design.arms[rows] == arm))

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import fdtr, fdtri
 
 from wwys.base.errors import WwysError
-from wwys.base.text import quoted
+from wwys.base.text import listing, quoted
 from wwys.effects.design import keep_reason
 from wwys.effects.estimators import LEVEL, Estimator
 from wwys.effects.traits import COLUMNS, difference, tidy
@@ -18,7 +18,7 @@ Side = tuple[Ints, Floats]  #: rows, and their weights
 
 def spread_table(estimator: Estimator, notes: list[str]) -> pd.DataFrame:
     tables = []
-    for names, sides in _comparisons(estimator):
+    for names, sides in _comparisons(estimator, notes):
         if all(estimator.design.enough(rows) for rows, _ in sides):
             try:
                 tables.append(_ratio(estimator, *sides).assign(**names))
@@ -30,7 +30,9 @@ def spread_table(estimator: Estimator, notes: list[str]) -> pd.DataFrame:
     return tidy(tables, [*COLUMNS, "variance_ratio"])
 
 
-def _comparisons(estimator: Estimator) -> Iterator[tuple[dict[str, str], list[Side]]]:
+def _comparisons(
+    estimator: Estimator, notes: list[str]
+) -> Iterator[tuple[dict[str, str], list[Side]]]:
     design = estimator.design
     for subgroup, members in design.subgroups.items():
         for pair in design.contrasts:
@@ -56,6 +58,12 @@ def _comparisons(estimator: Estimator) -> Iterator[tuple[dict[str, str], list[Si
             for level in levels.categories
         }
         first, *rest = [name for name, rows in groups.items() if design.enough(rows)] or [""]
+        if small := [name for name in groups if name not in (first, *rest)] or [column] * (
+            not rest
+        ):
+            notes.append(
+                f"Too few in the control are in {listing(small)} for its spread to be compared."
+            )
         for name in rest:
             names = {
                 "context": name,

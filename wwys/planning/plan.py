@@ -115,6 +115,7 @@ def _identity(calibration: Calibration | None) -> str:
 
 def _settings(study: Study) -> dict[str, Any]:
     skipped: Any = {
+        "observed": True,
         "title": True,
         "plan": True,
         "calibration": True,

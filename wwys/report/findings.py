@@ -73,10 +73,14 @@ def _sentence(
     if row.p_value >= SIGNIFICANCE:
         size = signed(row.estimate_sd)
         margin = f"A change of {equivalence:g} s.d. or more"
-        verdict = "is ruled out" if row.p_equivalence < SIGNIFICANCE else "cannot be ruled out"
+        ruling = (
+            "is ruled out, by two one-sided tests at 5%"
+            if row.p_equivalence < SIGNIFICANCE
+            else "cannot be ruled out"
+        )
         return (
             f"{trait} showed no clear change: {size} standard deviations ({evidence}). {margin} "
-            f"{verdict}."
+            f"{ruling}."
         )
     side = int(row.estimate > 0)
     name = f" This is {names[side]}." if names[side] else ""
@@ -124,6 +128,12 @@ def _moderation_sentences(results: Results, context: str, control: str) -> list[
     return sentences
 
 
+def verdict(hypothesis: Any) -> str:
+    if pd.isna(hypothesis.estimate):
+        return "could not be tested"
+    return "supported" if hypothesis.supported else "not supported"
+
+
 def p_phrase(p: float) -> str:
     return f"p {'' if p < 0.001 else '= '}{p_text(p)}"
 
@@ -155,8 +165,7 @@ def summary(results: Results) -> str:
     blocks = ["\n  ".join([found.headline, *found.details]) for found in findings(results)]
     blocks = blocks or [f"{len(results.scores):,} respondents scored. One context, so no effects."]
     blocks += [
-        f"Hypothesis {i}: {'supported' if row.supported else 'not supported'} (Holm "
-        f"{p_phrase(row.p_holm)})."
+        f"Hypothesis {i}: {verdict(row)} (Holm {p_phrase(row.p_holm)})."
         for i, row in enumerate(results.hypotheses.itertuples(), start=1)
     ]
     return "\n".join([*blocks, *(f"Note: {note}" for note in results.notes)])

@@ -15,6 +15,7 @@ from wwys.measurement import Calibration, Scores
 from wwys.measurement.calibration import Aligned
 from wwys.numerics.parameters import UNREACHED
 from wwys.numerics.scoring import reliability
+from wwys.scaling.comparison import Comparison
 from wwys.study import Study
 from wwys.study.analysis import TRAITS
 
@@ -34,7 +35,7 @@ TABLES = (
         "predictive",
         "robustness",
     ),
-    *("descriptives", "correlations", "plausible_values", "departures"),
+    *("descriptives", "correlations", "plausible_values", "departures", "observed"),
 )
 
 
@@ -65,6 +66,7 @@ class Results:
     self_calibrated: bool  #: whether the calibration was fitted to these respondents
     notes: tuple[str, ...]  #: what a reader of the results should know
     departures: pd.DataFrame | None  #: from the analysis plan, if the study file names one
+    comparison: Comparison | None  #: with ideal points from respondents' own posts and follows
     run: dict[str, Any]
 
     @property
@@ -93,6 +95,10 @@ class Results:
     def unknown_phrases(self) -> pd.DataFrame:
         table = self.design.responses.unknown_phrases
         return pd.DataFrame(columns=["phrase", "context", "n", "total"]) if table is None else table
+
+    @property
+    def observed(self) -> pd.DataFrame | None:
+        return self.comparison.correlations if self.comparison else None
 
     @property
     def arm_sizes(self) -> pd.Series:
@@ -139,6 +145,7 @@ class Results:
                 (self.descriptives["model"] == "predictors").any(),
             ),
         }
+        offered |= {"observed": (self.comparison.plot, True)} if self.comparison else {}
         return {name: draw for name, (draw, possible) in offered.items() if possible}
 
     def plot_effects(self, estimator: str = "latent") -> "Figure":

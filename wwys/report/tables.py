@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from wwys.base.text import markdown_text
-from wwys.report.findings import p_text, signed
+from wwys.report.findings import p_text, signed, verdict
 from wwys.report.results import Results
 
 _LATEX = str.maketrans(
@@ -150,7 +150,7 @@ def displays(results: Results) -> dict[str, Display]:
                 "Estimate": _number("estimate", 3),
                 "p": _p("p_value"),
                 "Holm p": _p("p_holm"),
-                "Supported": lambda row: "yes" if row.supported else "no",
+                "Result": verdict,
             },
         ),
         "other_tests": _display(
@@ -255,6 +255,12 @@ def displays(results: Results) -> dict[str, Display]:
             },
         ),
     }
+    if results.observed is not None:
+        pairs = {"Measure": _text("first"), "With": _text("second"), "Among": _text("group")}
+        numbers = {"r": _number("correlation"), "95% interval": _range(), "n": _count}
+        found["observed"] = _display(
+            "Agreement with respondents' own posts and follows.", results.observed, pairs, numbers
+        )
     if results.departures is not None:
         texts = {"What": _text("key"), "Planned": _text("planned"), "Done": _text("done")}
         found["departures"] = _display(

@@ -1,4 +1,4 @@
-"""The methods. Each is a module with ``fit(sources, options)`` and ``apply(model, sources)``."""
+"""The methods. Each has ``fit(sources, options)`` and ``apply(model, sources)``."""
 
 from dataclasses import dataclass
 from importlib import import_module
@@ -20,21 +20,26 @@ class Method:
     takes: Literal["text", "follows", "either"]
     options: str  #: those that it uses, besides ``seed``
     supervised: bool = False  #: whether labels or known scores already fix which side is right
+    timelines: bool = (
+        False  #: whether reposts and mentions count by default, as ties between people
+    )
 
     def load(self) -> Scaler:
-        return cast(Scaler, import_module(f"wwys.scaling.{self.module}"))
+        module, _, name = self.module.partition(".")
+        found = import_module(f"wwys.scaling.{module}")
+        return cast(Scaler, getattr(found, name) if name else found)
 
 
 _FREE = "as_published min_authors dimension"
 METHODS = {
     "ca": Method("correspondence", "either", f"{_FREE} dimensions"),
-    "spectral": Method("spectral", "either", f"{_FREE} dimensions weights tfidf"),
+    "spectral": Method("spectral", "either", f"{_FREE} dimensions weights tfidf", timelines=True),
     "embedding": Method("embedding", "text", _FREE),
     "classifier": Method("classifier", "text", "as_published min_authors splits curves", True),
     "anchored": Method("anchored", "text", "as_published min_authors scores", True),
     "log-odds": Method("log_odds", "text", "as_published min_authors terms", True),
     "wordscores": Method("wordscores", "text", "as_published min_authors scores", True),
-    "wordfish": Method("wordfish", "text", f"{_FREE} fitting engine"),
-    "spatial": Method("spatial", "follows", f"{_FREE} fitting engine"),
-    "joint": Method("joint", "either", f"{_FREE} fitting engine"),
+    "wordfish": Method("latent.wordfish", "text", f"{_FREE} fitting engine"),
+    "spatial": Method("latent.spatial", "follows", f"{_FREE} fitting engine"),
+    "joint": Method("latent.joint", "either", f"{_FREE} fitting engine", timelines=True),
 }

@@ -12,7 +12,7 @@ class Options:
     as_published: bool = False
     #: An account or word needs this many authors. By default 10, or fewer in a small corpus.
     min_authors: int | None = None
-    #: How many dimensions to report; and which one is the estimate, if not the first that is usable.
+    #: How many dimensions to report; and which is the estimate, if not the first usable one.
     dimensions: int = 1
     dimension: int | None = None
     #: One for each file of follows, and then one for the text.

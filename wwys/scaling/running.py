@@ -1,7 +1,7 @@
 """``scale``: read the sources, run a method, and put the right on the right."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
@@ -47,7 +47,7 @@ def scale(
     right_anchor: str | None = None,
     wave: str | None = None,
     language: str | None = None,
-    reposts: bool = False,
+    reposts: bool | None = None,
     scheduler: str | None = None,
     **settings: Any,
 ) -> Scaling:
@@ -66,6 +66,8 @@ def scale(
         An earlier result, or its saved fit. These authors are scored on its scale.
     wave
         A column of the posts or follows, or ``"year"``. Each wave is also scored, on the one scale.
+    reposts
+        Whether they count. By default they do in ``joint`` and ``spectral``.
     settings
         The fields of :class:`wwys.scaling.options.Options`.
     """
@@ -93,21 +95,18 @@ def scale(
     if not {"text": has_text, "follows": bool(networks), "either": has_text or bool(networks)}[
         takes
     ]:
-        raise InputError(
-            f"{method} needs "
-            f"{'--follows' if takes == 'follows' else '--posts' if takes == 'text' else '--posts or --follows'}."
-        )
+        needs = {"follows": "--follows", "text": "--posts"}.get(takes, "--posts or --follows")
+        raise InputError(f"{method} needs {needs}.")
     if posts is not None and counts is not None:
         raise InputError("Give --posts or --counts, not both.")
     if takes == "follows" or (method == "ca" and networks):
         posts = counts = None
     files = None if posts is None else PostFiles.of(posts, id, text, wave)
     people = None if authors is None else Authors.read(authors, id)
-    labelled = people and (
-        label or left or right or any(people.table.find(n) is not None for n in ("party", "side"))
-    )
-    leaning = people.leaning(label, left, right) if people and labelled else None
-    with opened(files, reposts, language, options.curves, scheduler) as corpus:
+    leaning = people.leaning_if_any(label, left, right) if people else None
+    with opened(
+        method, files, reposts, language=language, dates=options.curves, scheduler=scheduler
+    ) as corpus:
         sources = Sources(
             corpus,
             None if counts is None else read_pairs(counts, "words", id, text, wave),
@@ -125,12 +124,16 @@ def scale(
 
 @contextmanager
 def opened(
-    files: PostFiles | None, reposts: bool, language: str | None, dates: bool, scheduler: str | None
+    method: str, files: PostFiles | None, reposts: bool | None = None, **more: Any
 ) -> Iterator[Corpus | None]:
-    with ExitStack() as stack:
-        yield files and stack.enter_context(
-            open_corpus(files, reposts=reposts, language=language, dates=dates, scheduler=scheduler)
-        )
+    whole = METHODS[method].timelines
+    if files is None:
+        yield None
+        return
+    with open_corpus(
+        files, reposts=whole if reposts is None else reposts, mentions=whole, **more
+    ) as corpus:
+        yield corpus
 
 
 def checked_options(method: str, settings: dict[str, Any]) -> Options:
@@ -198,6 +201,11 @@ def run(
             ].assign(wave=w)
             for w in sources.waves
         ]
+        if METHODS[method].supervised:
+            notes.append(
+                "Waves are scored by the fit to all labelled authors, so theirs are not out of "
+                "sample."
+            )
         tables["waves"] = pd.concat(parts, ignore_index=True)
     if sources.corpus and sources.corpus.dropped:
         notes.append(

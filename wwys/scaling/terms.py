@@ -9,6 +9,7 @@ from wwys.base.errors import InputError
 from wwys.corpus.matrices import Matrix
 from wwys.numerics.arrays import Bools, Floats
 from wwys.scaling.options import Options
+from wwys.scaling.pruning import usual_minimum
 from wwys.scaling.sources import Sources
 
 FOLDS = 10
@@ -38,7 +39,7 @@ def shared_terms(
 
     ``least`` is the method's own number of authors, and ``allowed`` judges a term's words.
     """
-    least = options.min_authors or least or int(np.clip(text_authors(sources) // 15, 2, 10))
+    least = options.min_authors or least or usual_minimum(text_authors(sources))
     matrix = sources.words(longest, least if sources.counts is None else 0)
     matrix = matrix.select(items=matrix.users >= least)
     if allowed and sources.counts is None:

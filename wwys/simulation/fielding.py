@@ -86,7 +86,8 @@ def simulate(
     phrases, notes = true_phrases(study, source)
     truth = Truth(phrases, source.outspokenness_sd, effect_table(study, effects))
     rates = check_rate(skip, "skip rate"), check_rate(dont_know, "rate of not knowing")
-    qsf, rng = build(study).qsf, np.random.default_rng(seed)
+    built, rng = build(study), np.random.default_rng(seed)
+    qsf, notes = built.qsf, notes + [note for note in built.notes if "does not ask" in note]
     people = People(study, truth, n, rng, *rates, dropout_rates(study, dropout, DROPOUT))
     status = np.where(rng.random(n) < STRAY, 8, 0)
     status[: min(3, int(STRAY * n))] = 1

@@ -137,39 +137,33 @@ class Analysis(Section):
         for key in ("categorical", "numeric"):
             named = [one_of(c, self.columns, key, "analysis's columns") for c in getattr(self, key)]
             settle(self, **{key: tuple(named)})
-        refuse_repeats([*self.categorical, *self.numeric], "column")
+        if both := set(self.categorical) & set(self.numbers):
+            raise ValueError(
+                f"categorical: {quoted(both.pop())} is also used as a number. Make its categories "
+                "a new column, under groups."
+            )
         return self
 
     def for_design(self, contexts: list[str], control: str, survey: Survey) -> "Analysis":
-        """With contexts checked, and with the defaults that follow from the survey."""
+        """With the defaults that follow from the design. A context may be another study's."""
         treatments = [name for name in contexts if name != control]
-        hypotheses = []
+        hypotheses, spelling = [], {match_key(name): name for name in contexts}
         for given in self.hypotheses:
             if not given.context and len(treatments) != 1:
                 raise ValueError("analysis.hypotheses: each needs its context. Add it.")
             pair = (given.context or treatments[0], given.control or control)
-            context, against = (
-                one_of(n, contexts, "analysis.hypotheses", "contexts") for n in pair
-            )
+            context, against = (spelling.get(match_key(name), name) for name in pair)
             if context == against or (given.of, given.expect) == ("spread", "equivalent"):
                 raise ValueError(
                     "analysis.hypotheses: each compares two contexts, and only means can be "
                     "equivalent."
                 )
             hypotheses.append(given.model_copy(update={"context": context, "control": against}))
-        pairs = (
-            [(b, a) for i, a in enumerate(treatments) for b in treatments[i + 1 :]]
-            if self.contrasts == "all"
-            else [
-                (
-                    one_of(a, contexts, "analysis.contrasts", "contexts"),
-                    one_of(b, contexts, "analysis.contrasts", "contexts"),
-                )
-                for a, b in self.contrasts
-            ]
-        )
-        pairs += [(str(h.context), str(h.control)) for h in hypotheses]
-        if any(a == b for a, b in pairs):
+        if any(
+            match_key(pair[0]) == match_key(pair[1])
+            for pair in self.contrasts
+            if self.contrasts != "all"
+        ):
             raise ValueError("analysis.contrasts: each must name two different contexts.")
         validation = self.validation
         if not (validation.issues or validation.identity):
@@ -186,7 +180,6 @@ class Analysis(Section):
         return self.model_copy(
             update={
                 "hypotheses": tuple(hypotheses),
-                "contrasts": tuple(pair for pair in dict.fromkeys(pairs) if pair[1] != control),
                 "blocks": self.blocks or survey.strata,
                 "validation": validation,
             }

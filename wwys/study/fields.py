@@ -66,7 +66,9 @@ def one_of(text: str, choices: Iterable[str], key: str, what: str) -> str:
     """The choice that ``text``, the value of ``key``, names."""
     by_key = {match_key(choice): choice for choice in choices}
     if match_key(text) not in by_key:
-        hint = near_miss(text, by_key.values()) or f" Choose from {listing(by_key.values())}."
+        hint = near_miss(text, by_key.values()) or (
+            f" Choose from {listing(by_key.values())}." if by_key else " There is none."
+        )
         raise ValueError(f"{key and key + ': '}{quoted(text)} is not one of the {what}.{hint}")
     return by_key[match_key(text)]
 

@@ -86,6 +86,19 @@ class Data(Section):
     checks: dict[Text, Several[Text]] = {}
 
 
+class Observed(Section):
+    """Respondents' own posts and follows."""
+
+    posts: Several[Text] = ()
+    follows: Several[Text] = ()
+    id: Text | None = None
+    text: Text | None = None
+    followed: Text | None = None
+    handle: Text | None = None
+    methods: Several[Text] = ("joint",)
+    fit: Text | None = None
+
+
 class Study(Section):
     """A validated study file. Make one with :func:`wwys.load_study`."""
 
@@ -100,6 +113,7 @@ class Study(Section):
     survey: Survey = Survey()
     data: Data = Data()
     analysis: Analysis = Analysis()
+    observed: Observed = Observed()
 
     _path: Path | None = PrivateAttr(None)
 

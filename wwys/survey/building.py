@@ -1,5 +1,6 @@
 """``build``: every file that fielding needs."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -97,12 +98,18 @@ def _block_alone(study: Study) -> Study:
 
 def _notes(study: Study, block_only: bool) -> list[str]:
     survey, notes = study.survey, []
-    if survey.consent and "consent" not in survey.text:
+    if survey.consent and survey.strings["consent"].split() == ready("text")["consent"].split():
         notes.append("The consent page is generic. Put your approved text in survey.text.consent.")
     source = load_calibration(BANK)
     with suppress(InputError):  # the study may name a calibration that its pilot has yet to give
         source = calibration_for(study, None) or source
     notes += lopsided(study, source)
+    wordings = {(match_key(c.wording), c.ask_name) for c in study.contexts.values()}
+    if len(wordings) < len(study.contexts):
+        notes.append(
+            "Two contexts have the same wording, so respondents will see no difference between "
+            "them."
+        )
     asked = {match_key(name) for name in survey.asked}
     unasked = [name for name in study.analysis.columns if match_key(name) not in asked]
     if unasked and not block_only:
@@ -114,11 +121,18 @@ def _notes(study: Study, block_only: bool) -> list[str]:
         unused = {"phrase_question": survey.layout == "matrix", "sincerely": not survey.sincerely}
         unused |= dict.fromkeys(["consent", "agree", "decline"], not survey.consent)
         unused["dont_know"] = not survey.dont_know
-        english = [key for key in ready("text") if key not in survey.text and not unused.get(key)]
+        english = [
+            key
+            for key in ready("text")
+            if survey.strings[key] == ready("text")[key] and not unused.get(key)
+        ]
         shipped = {q["text"] for questions in ready("questions").values() for q in questions}
         english += [name for name, question in survey.asked.items() if question.text in shipped]
-        wordings = {(c["wording"], c.get("ask_name")) for c in ready("contexts").values()}
-        english += [n for n, c in study.contexts.items() if (c.wording, c.ask_name) in wordings]
+        usual = {(c["wording"], c.get("ask_name")) for c in ready("contexts").values()}
+        english += [n for n, c in study.contexts.items() if (c.wording, c.ask_name) in usual]
+        english += ["scale"] * any(
+            re.search(r"would(n't)? say", label, re.IGNORECASE) for label in study.scale
+        )
         if english:
             notes.append(
                 f"These are still in English: {listing(english, 40)}. `wwys init DIR --language "

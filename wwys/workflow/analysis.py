@@ -34,6 +34,7 @@ from wwys.report.tables import Display, displays
 from wwys.report.threats import threats
 from wwys.study import Study, StudyLike, load_study
 from wwys.workflow.estimation import estimate_everything
+from wwys.workflow.observed import compare_observed, with_observed
 from wwys.workflow.provenance import Stopwatch, describe_input, versions
 
 
@@ -118,6 +119,8 @@ def analyze(
     others: Sequence[tuple[StudyLike, DataLike]] = (),
     out: PathLike | None = None,
     calibration: CalibrationLike | None = None,
+    posts: Sequence[PathLike] = (),
+    follows: Sequence[PathLike] = (),
     method: str = "stan",
     scoring: str = "quadrature",
     engine: str = "auto",
@@ -139,6 +142,8 @@ def analyze(
     calibration
         A calibration or its file. Without one here or in the study file, the phrases are calibrated
         on ``data``, blind to context, by ``method``.
+    posts, follows
+        Files of the respondents' own, in place of those under ``observed`` in the study file.
     method, engine, seed
         As in :func:`wwys.calibrate`.
     scoring
@@ -151,6 +156,7 @@ def analyze(
     clock = Stopwatch()
     with clock.step("read"):
         study = load_study(study)
+        study = with_observed(study, posts, follows)
         given = calibration_for(study, calibration)
         plan = read_plan(study.beside(study.plan)) if study.plan else None
         pairs = [(study, data), *((_beside(study, load_study(s)), d) for s, d in others)]
@@ -173,6 +179,7 @@ def analyze(
     with clock.step("effects"):
         latent = Latent.given(design, scores.posteriors, fitted, sets)
         notes += fitted.notes
+        comparison = compare_observed(study, sets[0], parts[0], seed, notes)
         tables = estimate_everything(latent, seed, notes)
 
     inputs = {}
@@ -198,6 +205,7 @@ def analyze(
         scoring=scores,
         self_calibrated=latent.own_axes,
         notes=(),
+        comparison=comparison,
         departures=plan and departures(plan, study, given, len(design.rows)),
         run=run,
         **tables,

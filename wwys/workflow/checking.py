@@ -13,6 +13,7 @@ from wwys.base.text import counted, listing, match_key
 from wwys.data import screening
 from wwys.data.cells import is_blank
 from wwys.data.containers import TableLike, open_table
+from wwys.data.joining import join_rosters
 from wwys.data.quality import attrition_notes, quality_table
 from wwys.data.reading import select
 from wwys.data.sheet import Sheet, read_sheet
@@ -66,6 +67,9 @@ def check(study: StudyLike, export: TableLike) -> Check:
     with open_table(export) as table:
         names = [naming.WORDING, *study.survey.strata, *study.survey.eligible]
         names += map(naming.shown_tag, study.phrases.pool)
+        names += [
+            name for name in table.names if name.startswith("show_")
+        ]  # also phrases since removed
         columns = {name: column for name in names if (column := table.find(name)) is not None}
         for tests in (False, True):
             sheet = read_sheet(
@@ -83,7 +87,9 @@ def check(study: StudyLike, export: TableLike) -> Check:
         notes.append(f"The analysis needs {listing(absent)}, which this file lacks.")
     found = {name: sheet.frame[column] for name, column in columns.items()}
     responses = select(sheet, bare)
-    quality = quality_table(responses.roster, responses.lost or responses.roster[np.arange(0)])
+    everyone = join_rosters([responses.roster, *filter(None, [responses.lost])], [])
+    lost = np.arange(len(everyone.context)) >= len(responses)
+    quality = quality_table(everyone, lost, np.zeros(len(lost), int), list(study.contexts))
     arms = pd.DataFrame({"context": list(study.contexts)})
     arms["assigned"] = sheet.context.value_counts().to_numpy()
     arms["answered"] = responses.context.value_counts().to_numpy()
@@ -92,6 +98,15 @@ def check(study: StudyLike, export: TableLike) -> Check:
         sheet.randomized & pd.notna(sheet.context) & _kept(study, export, sheet, tests, absent)
     )
     problems = [*_assignment(study, sheet, found, randomized), *_phrases(study, sheet, found)]
+    if (randomized != pd.notna(sheet.context)).any():
+        notes.append(
+            f"Balance is judged among the {randomized.sum():,} who were randomized and are within "
+            "analysis.keep."
+        )
+    if naming.WORDING not in found:
+        notes.append(
+            "The file does not record the wording that was shown, so that was not checked."
+        )
     notes += [*sheet.notes, *attrition_notes(quality)]
     return Check(tuple(problems), tuple(notes), arms, responses.exclusions, quality)
 
@@ -144,7 +159,7 @@ def _assignment(
             yield f"{_rows(sheet, wrong)} got a treatment though not eligible by {name}."
     if naming.WORDING in found:
         wording = found[naming.WORDING]
-        shown = [match_key(plain(text)) for text in wording.cat.categories]
+        shown = ["" if "${" in text else match_key(plain(text)) for text in wording.cat.categories]
         for arm, (name, context) in enumerate(study.contexts.items()):
             parts = [match_key(part) for part in PLACEHOLDER.split(context.wording)[::2]]
             right = [
@@ -207,7 +222,12 @@ def _phrases(study: Study, sheet: Sheet, found: dict[str, pd.Series]) -> Iterato
         drawn = np.column_stack(
             [~is_blank(found[tag]) & ~holds(found[tag], {}, ["-99", "NA", "0"]) for tag in tags]
         )
-        if (wrong := reached & (drawn.sum(axis=1) != phrases.drawn)).any():
+        removed = sum(
+            holds(found[tag], {}, ["1"]).astype(int)
+            for tag in found
+            if tag.startswith("show_") and tag not in tags
+        )
+        if (wrong := reached & (drawn.sum(axis=1) + removed != phrases.drawn)).any():
             yield f"{_rows(sheet, wrong)} did not have exactly {phrases.drawn} phrases drawn."
         if (wrong := (pool & ~drawn).any(axis=1)).any():
             names = np.array(phrases.pool)[(pool & ~drawn).any(axis=0)]

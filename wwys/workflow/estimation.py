@@ -57,7 +57,7 @@ def estimate_everything(latent: Latent, seed: int, notes: list[str]) -> dict[str
         "hypotheses": hypothesis_table(design, tables["effects"], tables["spread"]),
         "balance": balance_table(design),
         "bounds": attrition_bounds(design, tables["effects"], draws),
-        "correlations": correlation_table(design, latent.posteriors, measures),
+        "correlations": correlation_table(design, latent.posteriors, measures, notes),
         "measures": measures.values,
     }
 

@@ -20,8 +20,8 @@ from wwys.measurement import load_calibration
 from wwys.measurement.storage import BANK
 
 _ARM_NAMES = re.compile(r"context|cond|treat|arm\b|group|FL_\d+_DO$", re.IGNORECASE)
-_NEGATIVE = re.compile(r"n['’]t\b|\b(not|never|no|unlikely)\b", re.IGNORECASE)
-_STRENGTH = {"definitely": 3, "certainly": 3, "very": 3, "never": 3, "always": 3, "probably": 1}
+_NEGATIVE = re.compile(r"n['’]t\b|\bnot\b", re.IGNORECASE)
+_STRENGTH = {"definitely": 3, "probably": 1}
 _MIDDLE = re.compile(r"\b(might|maybe|neither|unsure|sometimes)\b", re.IGNORECASE)
 _UNKNOWN = re.compile(r"\b(don['’]?t|do not) know|never heard|unfamiliar", re.IGNORECASE)
 OPEN = "EDIT"
@@ -125,7 +125,9 @@ def _scale(
         )
         return None
     ranks = [*map(_willingness, labels)]
-    if len(set(ranks)) < len(ranks):
+    if len(set(ranks)) < len(ranks) or any(
+        not r and not _MIDDLE.search(x) for r, x in zip(ranks, labels, strict=True)
+    ):
         to_check.append(
             f"Fill in scale with these, from least to most willing: {listing(labels, 9)}."
         )
@@ -137,8 +139,16 @@ def _scale(
 
 
 def _willingness(label: str) -> int:
+    """A rank for wording of the "probably would say" kind.
+
+    All other labels tie, and are left open.
+    """
+    if _MIDDLE.search(label) or not re.fullmatch(
+        r"(i )?((definitely|probably) )?would(n['’]t| not)? (say|use)( it| this)?", label.lower()
+    ):
+        return 0
     strength = next((n for word, n in _STRENGTH.items() if word in label.lower()), 2)
-    return 0 if _MIDDLE.search(label) else strength * (-1 if _NEGATIVE.search(label) else 1)
+    return strength * (-1 if _NEGATIVE.search(label) else 1)
 
 
 def _contexts(
@@ -156,7 +166,12 @@ def _contexts(
         return {m.id: " ".join(m.prompt[shared:].split()) or m.id for m in matrices}
     about = set(about_columns(table).values())
     piped = re.findall(r"\[Field-([^\]]+)\]", matrices[0].prompt)
-    for name in [*filter(_ARM_NAMES.search, table.names), *piped]:
+    asked = {
+        name
+        for name, known in zip(table.names, table.import_ids, strict=False)
+        if known.startswith("QID")
+    }
+    for name in [*piped, *(n for n in table.names if _ARM_NAMES.search(n) and n not in asked)]:
         if table.names.count(name) != 1 or (column := table.names.index(name)) in about:
             continue
         counts = (
