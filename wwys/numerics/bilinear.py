@@ -88,6 +88,9 @@ def step_people(
         slope[:, 0], slope[:, s] = 2 * items.gamma * u / items.b_sd, 1 / items.b_sd
         gradient -= slope * ((people.b[:, s - 1] + items.gamma * u**2) / items.b_sd)[:, None]
         information += slope[:, :, None] * slope[:, None]
+        # The bend of that prior, without which the steps overshoot and circle the mode.
+        off = np.maximum(people.b[:, s - 1] + items.gamma * u**2, 0)
+        information[:, 0, 0] += 2 * items.gamma * off / items.b_sd**2
     people.covariance = np.linalg.inv(information).astype(float)
     step = np.einsum("nab,nb->na", people.covariance, gradient)
     moved = _damped(step, max(1, u.std() / 2))
@@ -119,6 +122,8 @@ def _step_items(y: sparse.csr_array, items: Items, people: People, s: int, blurr
     gradient -= slope * ((items.a + bend * items.v**2 - items.a_mean) / items.a_sd)[:, None]
     gradient[:, 1] -= (items.v - items.v_mean) / items.v_sd**2
     information += slope[:, :, None] * slope[:, None] + np.diag([0, items.v_sd**-2])
+    off = np.maximum(items.a + bend * items.v**2 - items.a_mean, 0)
+    information[:, 1, 1] += 2 * bend * off / items.a_sd**2
     items.covariance = np.linalg.inv(information).astype(float)
     step = _damped(np.einsum("nab,nb->na", items.covariance, gradient) * [1, people.u.std()], 2) / [
         1,

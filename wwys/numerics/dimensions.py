@@ -105,14 +105,18 @@ def _curves(activity: Floats, weights: Floats) -> Floats:
     return powers @ axes[:, values > 1e-9] / np.sqrt(values[values > 1e-9])
 
 
+def _without(basis: Floats, direction: Floats) -> Floats:
+    return basis @ np.linalg.svd(direction[None])[2][1:].T
+
+
 def choose_dimension(
     vectors: Floats, strengths: Floats, activity: Floats, weights: Floats
 ) -> tuple[Floats, list[str]]:
     """The strongest direction that is neither a few authors nor how active people are.
 
     ``vectors`` are authors' coordinates, strongest first. Two dimensions of like strength come out
-    mixed, so activity is turned out of them, not merely passed over. Returns the direction, and
-    what was set aside on the way to it.
+    mixed, so outliers and activity are turned out of them, not merely passed over. Returns the
+    direction, and what was set aside on the way to it.
     """
     basis, skipped = np.eye(vectors.shape[1]), list[str]()
     if len(vectors) < MIN_AUTHORS:
@@ -125,9 +129,10 @@ def choose_dimension(
         along = basis.T @ loadings
         worst = along @ along[0] / (np.linalg.norm(along[0]) + 1e-12)
         if flaw(vectors @ basis[:, 0], None, weights):
-            basis, skipped = basis[:, 1:], [*skipped, "a few authors"]
+            farthest = np.argmax(shares * (vectors @ basis[:, 0]) ** 2)
+            basis, skipped = _without(basis, vectors[farthest] @ basis), [*skipped, "a few authors"]
         elif abs(worst[0]) > ACTIVITY and np.linalg.norm(worst) > 0.6:
-            basis, skipped = basis @ np.linalg.svd(worst[None])[2][1:].T, [*skipped, "activity"]
+            basis, skipped = _without(basis, worst), [*skipped, "activity"]
         elif len(strengths) < 5 or values[-1] > MIN_CONTRAST * strengths[-1]:
             return basis[:, 0] * np.sign(basis[np.abs(basis[:, 0]).argmax(), 0]), skipped
         else:

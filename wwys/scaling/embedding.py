@@ -10,7 +10,7 @@ from wwys.base.errors import InputError, missing_extra
 from wwys.corpus.matrices import Matrix
 from wwys.numerics import word_vectors
 from wwys.numerics.arrays import Floats, Ints, one_thread
-from wwys.numerics.dimensions import choose_dimension
+from wwys.numerics.dimensions import choose_dimension, set_aside
 from wwys.numerics.term_weights import frequencies, mean_scores
 from wwys.scaling import terms
 from wwys.scaling.options import Options
@@ -85,9 +85,7 @@ def fit(sources: Sources, options: Options) -> Outcome:
                 (means - centre) @ axes, strengths, np.log(lengths)[:, None], masses
             )
             axis = axes @ direction
-            notes = [
-                f"A leading dimension was {what}, and was set aside." for what in sorted({*skipped})
-            ]
+            notes = list(set_aside(skipped))
         model = Model({}, {"words": words.assign(score=(vectors - centre) @ axis)})
     authors = _authors(model, matrix)
     slopes = word_vectors.word_slopes(means, authors["estimate"].to_numpy(), masses, vectors)

@@ -39,9 +39,6 @@ def directions(
     chosen, skipped = axes[(options.dimension or 1) - 1], list[str]()
     if not (options.as_published or options.dimension):
         chosen, skipped = choose_dimension(coordinates, strengths, pruned.activity, masses)
-    notes = [
-        f"A leading dimension was {what}, and was set aside." for what in dict.fromkeys(skipped)
-    ]
     return np.column_stack(
         [chosen, axes[:, : options.dimensions * (options.dimensions > 1)]]
     ), set_aside(skipped)
