@@ -5,14 +5,17 @@ import io
 import textwrap
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, ParamSpec
 
 import matplotlib
 import numpy as np
+from matplotlib import font_manager
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ft2font import FT2Font
+from matplotlib.text import Text
 from matplotlib.transforms import ScaledTranslation
 
 from wwys.numerics.arrays import Floats
@@ -78,9 +81,41 @@ def styled(draw: Callable[P, Figure]) -> Callable[P, Figure]:
     @functools.wraps(draw)
     def wrapper(*args: P.args, **kwargs: P.kwargs) -> Figure:
         with _style():
-            return draw(*args, **kwargs)
+            return _with_fallback_fonts(draw(*args, **kwargs))
 
     return wrapper
+
+
+def _with_fallback_fonts(figure: Figure) -> Figure:
+    """Give each text installed fonts for the characters that its own font lacks."""
+    for text in figure.findobj(Text):
+        if not (content := text.get_text()).isascii():
+            own = font_manager.get_font(font_manager.findfont(text.get_fontproperties()))
+            lacking = {c for c in content if c.isprintable() and not own.get_char_index(ord(c))}
+            if families := dict.fromkeys(filter(None, map(_family_with, sorted(lacking)))):
+                text.set_fontfamily([*text.get_fontfamily(), *families])
+                text.set_fontweight("normal")  # many have no bold, and matplotlib would warn
+    return figure
+
+
+@functools.cache
+def _family_with(character: str) -> str | None:
+    return next((name for name, has in _installed_fonts() if ord(character) in has), None)
+
+
+@functools.cache
+def _installed_fonts() -> list[tuple[str, frozenset[int]]]:
+    """Each family and its characters, sans-serif first."""
+    found: dict[str, frozenset[int]] = {}
+    for font in sorted(
+        font_manager.fontManager.ttflist,
+        key=lambda f: ("Sans" not in f.name, f.name, f.style != "normal", f.weight != 400),
+    ):
+        # Last Resort has a box for every character.
+        if font.name not in found and "LastResort" not in font.name.replace(" ", ""):
+            with suppress(OSError, RuntimeError):  # removed since matplotlib listed it
+                found[font.name] = frozenset(FT2Font(font.fname).get_charmap())
+    return list(found.items())
 
 
 def new_figure(height: float, width: float = WIDTH) -> Figure:
