@@ -6,13 +6,13 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
 
-from wwys.base.errors import InputError, missing_extra
+from wwys.base.errors import InputError, WwysError, missing_extra
 from wwys.base.progress import progress_bar
 
 T = TypeVar("T")
@@ -68,6 +68,10 @@ def workers(
         pool = ProcessPoolExecutor(count, initializer=follow_parent, initargs=[os.getpid()])
         try:
             yield Workers(pool, 2 * count)
+        except BrokenExecutor as error:
+            raise WwysError(
+                "A worker process died, as a rule for want of memory. Free some, and run again."
+            ) from error
         finally:
             pool.shutdown(kill_workers=True)
     else:

@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from pandas.api.types import union_categoricals
 
 from wwys.base.errors import InputError
+from wwys.base.files import needing_temporary_room
 from wwys.base.parallel import Workers, workers
 from wwys.base.progress import progress_bar
 from wwys.corpus.posts import PostFiles, as_ids
@@ -138,7 +139,9 @@ def open_corpus(
                 ]
                 if batch.kept.any():
                     shards.append(Path(folder) / f"{len(shards)}.npz")
-                    np.savez(shards[-1], ids=(ids := number[tokens.ids]), lengths=tokens.lengths)
+                    ids = number[tokens.ids]
+                    with needing_temporary_room():
+                        np.savez(shards[-1], ids=ids, lengths=tokens.lengths)
                     parts.append(
                         (
                             author[batch.kept] - 1,

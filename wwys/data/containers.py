@@ -11,7 +11,7 @@ from typing import TypeAlias
 import pandas as pd
 
 from wwys.base.errors import InputError, WwysError
-from wwys.base.files import PathLike, existing_file
+from wwys.base.files import PathLike, existing_file, needing_temporary_room
 from wwys.base.text import listing, quoted
 from wwys.data.delimited import read_delimited
 from wwys.data.qualtrics import with_header_rows
@@ -70,7 +70,8 @@ def _unzip(path: Path, folder: str) -> Path:
         if len(tables) != 1:
             found = listing(member.filename for member in tables) or "none"
             raise InputError(f"{path} must hold one data file, and has {found}. Unzip it first.")
-        return Path(archive.extract(tables[0], folder))
+        with needing_temporary_room():
+            return Path(archive.extract(tables[0], folder))
 
 
 def _read_workbook(path: Path, source: str) -> Table:

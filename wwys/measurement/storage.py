@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import numpy as np
 from pydantic import ValidationError
 
 from wwys.base.errors import InputError
@@ -17,6 +18,7 @@ CalibrationLike = Calibration | PathLike
 MAX_BYTES = 2**30
 BANK = Path(__file__).with_name("us-2023.json")
 BANK_NAMES = ("us-2023", "bank")
+_ROUNDING = 1e-6  # lets a singular covariance pass, as from fewer draws than parameters
 
 
 def calibration_for(study: Study, given: CalibrationLike | None) -> Calibration | None:
@@ -45,9 +47,17 @@ def load_calibration(calibration: CalibrationLike) -> Calibration:
     if isinstance(version := content.get("version"), int) and version > VERSION:
         raise InputError(f"{calibration} is of format {version}, from a later wwys. Upgrade wwys.")
     try:
-        return Calibration(Document.model_validate(content), path=Path(calibration).expanduser())
+        loaded = Calibration(Document.model_validate(content), path=Path(calibration).expanduser())
     except ValidationError as failure:
         first = failure.errors(include_input=False)[0]
         where = "".join(f"{part}: " for part in first["loc"])
         problem = first["msg"].removeprefix("Value error, ").split(". ")[0]
         raise InputError(f"{calibration} is damaged ({where}{problem}). {mend}") from None
+    covariance = loaded.natural_covariance
+    try:
+        np.linalg.cholesky(covariance + _ROUNDING * np.eye(len(covariance)))
+    except np.linalg.LinAlgError:
+        raise InputError(
+            f"{calibration} is damaged (covariance is not positive semidefinite). {mend}"
+        ) from None
+    return loaded

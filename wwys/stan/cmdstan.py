@@ -4,6 +4,7 @@ import hashlib
 import logging
 import os
 import platform
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,13 +14,19 @@ import cmdstanpy
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from wwys.base.errors import EngineError
+from wwys.base.errors import EngineError, InputError
+from wwys.base.files import needing_temporary_room, staged_file
 from wwys.base.progress import log
 from wwys.stan.draws import STATISTICS, Draws
 from wwys.stan.interface import Settings, Values
 
 OLDEST = (2, 37)
 _STANC_OPTIONS = {"O1": True}
+_failures: dict[Path, str] = {}  # by executable, so that ``auto`` tries a failing build only once
+
+
+class UnusableError(EngineError):
+    """CmdStan cannot build or start a program. The first line of the message says why."""
 
 
 def installed_version() -> tuple[int, ...] | None:
@@ -33,23 +40,41 @@ def installed_version() -> tuple[int, ...] | None:
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("WWYS_CACHE") or user_cache_path("wwys"))
+    return Path(os.environ.get("WWYS_CACHE") or user_cache_path("wwys")).expanduser().absolute()
 
 
 class CmdStanProgram:
     engine = "cmdstan"
 
-    def __init__(self, name: str, source: str, data: Values) -> None:
+    def __init__(self, name: str, source: str, data: Values, retry: bool = True) -> None:
         self.version = "CmdStan " + ".".join(map(str, installed_version() or ()))
         self._name = name
-        with _quiet():
-            self._model = cmdstanpy.CmdStanModel(exe_file=_executable(name, source, self.version))
+        executable = _cached(source, self.version)
+        if not os.path.exists(executable):  # noqa: PTH110 (Path.exists raises in a closed folder)
+            if executable in _failures and not retry:
+                raise UnusableError(_failures[executable])
+            try:
+                _build(name, source, self.version, executable)
+            except UnusableError as error:
+                _failures[executable] = str(error)
+                raise
+        try:
+            with _quiet():
+                self._model = cmdstanpy.CmdStanModel(exe_file=executable)
+                self._model.exe_info()
+        except (OSError, RuntimeError, ValueError) as error:
+            raise UnusableError(
+                f"{executable} does not run. Delete it, and it will be compiled again.\n{error}"
+            ) from None
         self._folder = tempfile.TemporaryDirectory(prefix="wwys-")
         self._data = str(Path(self._folder.name) / "data.json")
-        cmdstanpy.write_stan_json(self._data, data)
+        with needing_temporary_room():
+            cmdstanpy.write_stan_json(self._data, data)
 
     def sample(self, settings: Settings) -> Draws:
-        with _quiet(), tempfile.TemporaryDirectory(dir=self._folder.name) as output:
+        # After Ctrl-C, a chain may still be writing while its folder is removed.
+        scratch = tempfile.TemporaryDirectory(dir=self._folder.name, ignore_cleanup_errors=True)
+        with _quiet(), scratch as output:
             try:
                 fit = self._model.sample(
                     self._data,
@@ -65,6 +90,7 @@ class CmdStanProgram:
                     inits=None if settings.inits is None else list(settings.inits),
                     output_dir=output,
                     show_progress=False,
+                    refresh=1,  # if we are killed, a chain's next line of output ends it
                 )
             except (RuntimeError, ValueError) as error:
                 raise EngineError(f"Stan could not sample {self._name}:\n{error}") from None
@@ -76,32 +102,45 @@ class CmdStanProgram:
             )
 
 
-def _executable(name: str, source: str, version: str) -> Path:
-    """The compiled program, built now if the cache lacks it."""
+def _cached(source: str, version: str) -> Path:
+    """Where the compiled program belongs."""
     home = Path(cmdstanpy.cmdstan_path())
     flags = home / "make" / "local"
     recipe = [source, _STANC_OPTIONS, flags.exists() and flags.read_bytes(), version, home]
     key = hashlib.sha256(repr([*recipe, platform.machine()]).encode()).hexdigest()[:24]
-    cache = cache_folder()
-    executable = cache / f"program-{key}{'.exe' if os.name == 'nt' else ''}"
-    if executable.exists():
-        return executable
-    cache.mkdir(parents=True, exist_ok=True)
-    # One lock for all programs: a first build also writes to CmdStan's own folder.
-    with FileLock(cache / "build.lock"), tempfile.TemporaryDirectory(dir=cache) as build:
-        if not executable.exists():
-            log.info("Compiling %s with %s. This happens once.", name, version)
-            file = Path(build) / "program.stan"
-            file.write_text(source, encoding="utf-8")
-            try:
-                built = cmdstanpy.compile_stan_file(file, stanc_options=dict(_STANC_OPTIONS))
-            except (RuntimeError, ValueError) as error:
-                raise EngineError(
-                    f"CmdStan could not compile {name}:\n{str(error)[-2000:]}\n"
-                    "If the C++ compiler is at fault, --engine embedded needs none."
-                ) from None
-            Path(built).replace(executable)
-    return executable
+    return cache_folder() / f"program-{key}{'.exe' if os.name == 'nt' else ''}"
+
+
+def _build(name: str, source: str, version: str, executable: Path) -> None:
+    """Compile away from the cache, whose path may hold characters that make cannot take."""
+    cache = executable.parent
+    try:
+        cache.mkdir(parents=True, exist_ok=True)
+        # One lock for all programs: a first build also writes to CmdStan's own folder.
+        with FileLock(cache / "build.lock"), tempfile.TemporaryDirectory(prefix="wwys-") as build:
+            if not executable.exists():
+                log.info("Compiling %s with %s. This happens once.", name, version)
+                built = _compile(name, source, Path(build))
+                with staged_file(executable) as staged:
+                    shutil.copy(built, staged)
+    except (OSError, InputError) as error:
+        raise UnusableError(
+            f"The compiled program cannot be kept in {cache}. Set WWYS_CACHE to a folder that can "
+            f"be written to.\n{error}\n--engine embedded needs no cache."
+        ) from None
+
+
+def _compile(name: str, source: str, folder: Path) -> str:
+    file = folder / "program.stan"
+    file.write_text(source, encoding="utf-8")
+    try:
+        with _quiet():
+            return cmdstanpy.compile_stan_file(file, stanc_options=dict(_STANC_OPTIONS))
+    except (RuntimeError, ValueError) as error:
+        raise UnusableError(
+            f"CmdStan could not compile {name}.\n{str(error)[-2000:]}\n"
+            "If the C++ compiler is at fault, --engine embedded needs none."
+        ) from None
 
 
 @contextmanager

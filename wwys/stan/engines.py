@@ -5,6 +5,7 @@ from typing import Any
 
 from wwys.base.errors import EngineError
 from wwys.base.files import PathLike
+from wwys.base.progress import log
 from wwys.base.text import check_choice
 from wwys.stan.draws import Draws
 from wwys.stan.interface import Program, Settings, Values, read_program
@@ -30,12 +31,23 @@ def choose_engine(engine: str = "auto") -> str:
 
 
 def load(program: PathLike, data: Values, engine: str = "auto") -> Program:
-    """Prepare the Stan file ``program`` with ``data``, to be sampled any number of times."""
+    """Prepare the Stan file ``program`` with ``data``, to be sampled any number of times.
+
+    If CmdStan cannot build or start it, ``auto`` says so and takes the embedded engine.
+    """
     name, source = Path(program).name, read_program(program)
     if choose_engine(engine) == "cmdstan":
-        from wwys.stan.cmdstan import CmdStanProgram
+        from wwys.stan.cmdstan import CmdStanProgram, UnusableError
 
-        return CmdStanProgram(name, source, data)
+        try:
+            return CmdStanProgram(name, source, data, retry=engine != "auto")
+        except UnusableError as error:
+            if engine != "auto":
+                raise
+            log.warning(
+                "%s Using the embedded engine. --engine cmdstan shows the details.",
+                str(error).partition("\n")[0],
+            )
     from wwys.stan.embedded import EmbeddedProgram
 
     return EmbeddedProgram(name, source, data)

@@ -18,6 +18,8 @@ MAX_BYTES = 2**20
 MAX_DEPTH = 20
 MAX_VALUES = 200_000  # once aliases are written out
 
+_PLAIN_TAGS = {f"tag:yaml.org,2002:{t}" for t in ("str", "seq", "map", "int", "float", "bool")}
+
 _EXPECTED = {
     "missing": "is missing. Add it.",
     "string_type": "must be text. Put quotes around text that holds a colon or starts with [ or {.",
@@ -75,6 +77,7 @@ def _plain(
         raise InputError(
             f"{source} is past the limit of {MAX_DEPTH} levels and {MAX_VALUES:,} values."
         )
+    _refuse_tag(node, path, source)
     if isinstance(node, yaml.ScalarNode):
         return node.value
     if isinstance(node, yaml.SequenceNode):
@@ -84,6 +87,7 @@ def _plain(
         where = f"{source}, line {key.start_mark.line + 1}"
         if not isinstance(key, yaml.ScalarNode):
             raise InputError(f"{where}: put quotes around text that starts with a bracket.")
+        _refuse_tag(key, (*path, key.value), source)
         if key.value in mapping:
             raise InputError(
                 f"{where}: the key {quoted(key.value)} is already on line "
@@ -92,6 +96,18 @@ def _plain(
         lines[*path, key.value] = key.start_mark.line + 1
         mapping[key.value] = _plain(value, (*path, key.value), lines, source)
     return mapping
+
+
+def _refuse_tag(node: yaml.Node, path: tuple[Any, ...], source: str) -> None:
+    if node.tag not in _PLAIN_TAGS:
+        raise InputError(
+            f"{source}, line {node.start_mark.line + 1}: {_name(path) or 'the file'} must be text, "
+            "a list or a mapping, with no YAML tag. Put quotes around text that starts with !."
+        )
+
+
+def _name(path: tuple[Any, ...]) -> str:
+    return "".join(f", item {p + 1}" if isinstance(p, int) else f".{p}" for p in path)[1:]
 
 
 def _validate(content: dict[str, Any], source: str, lines: dict[tuple[Any, ...], int]) -> Study:
@@ -111,7 +127,7 @@ def _message(error: Mapping[str, Any], source: str, lines: dict[tuple[Any, ...],
     key, colon, rest = problem.partition(": ")
     if error["type"] == "value_error" and colon and " " not in key:
         path, problem = (*path, *key.split(".")), rest
-    name = "".join(f", item {p + 1}" if isinstance(p, int) else f".{p}" for p in path)[1:]
+    name = _name(path)
     line = next((lines[path[:n]] for n in range(len(path), 0, -1) if path[:n] in lines), None)
     where = f"{source}, line {line}" if line else source
     if not name:
