@@ -1,9 +1,7 @@
 """Elapsed time, CPU time and peak memory of a command, its child processes included."""
 
-import os
 import subprocess
 import sys
-import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,18 +20,24 @@ class Timing:
         return f"{self.elapsed:.1f} s, {self.cpu:.1f} CPU s, {self.megabytes:.0f} MB"
 
 
+# A process inherits its parent's peak memory, so a small one stands between us and the command.
+LAUNCHER = """
+import os, sys
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
+print("\\n", usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+sys.exit(status != 0)
+"""
+
+
 def measure(*command):
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        began = time.perf_counter()
-        job = subprocess.Popen([*map(str, command)], stdout=output, stderr=errors)
-        _, status, usage = os.wait4(job.pid, 0)
-        elapsed, job.returncode = time.perf_counter() - began, os.waitstatus_to_exitcode(status)
-        output.seek(0)
-        errors.seek(0)
-        if job.returncode:
-            sys.exit(f"{command} failed:\n{errors.read()[-2000:]}")
-        cpu = usage.ru_utime + usage.ru_stime
-        return Timing(elapsed, cpu, usage.ru_maxrss / 1024, output.read())
+    began = time.perf_counter()
+    job = subprocess.run(
+        [sys.executable, "-S", "-c", LAUNCHER, *map(str, command)], capture_output=True, text=True
+    )
+    if job.returncode:
+        sys.exit(f"{command} failed:\n{job.stderr[-2000:]}")
+    output, usage = job.stdout.rstrip().rsplit("\n", 1)
+    return Timing(time.perf_counter() - began, *map(float, usage.split()), output)
 
 
 def command(*arguments):

@@ -118,6 +118,13 @@ def test_every_format_gives_the_same_counts(tmp_path, name):
     assert counted(path, reposts=True)["8", "the wage"] == 2
 
 
+@pytest.mark.parametrize("separator", ";\t")
+def test_commas_in_posts_are_not_taken_for_the_separator(tmp_path, separator):
+    frame = pd.DataFrame({"user": list("abc"), "text": ["so, so, so", "no, no, no, no", "so, no"]})
+    frame.to_csv(tmp_path / "posts.csv", sep=separator, index=False)
+    assert counted(tmp_path / "posts.csv") == counted(frame)
+
+
 def test_language_and_mistakes(tmp_path):
     frame = pd.DataFrame(
         {"user": "a", "text": ["ja ja", "yes yes", "so so"], "lang": ["de", "en-GB", ""]}

@@ -10,6 +10,7 @@ from scipy.special import expit
 import wwys
 from tests.conftest import unavailable
 from wwys.cli import main
+from wwys.numerics.dimensions import choose_dimension
 
 
 def pairs(matrix, prefix="x"):
@@ -175,19 +176,22 @@ def test_the_fast_mode_has_calibrated_errors(method):
 
 @pytest.mark.parametrize("method", ["wordfish", "spatial", "joint"])
 def test_stan_recovers_every_parameter(method, engine):
-    sources, (u, v, a, b), prefix = simulated(method, 60, 40)
-    found = wwys.scale(
-        method, authors=labels(u), fitting="stan", engine=engine, min_authors=1, **sources
-    )
-    authors, items = in_order(found.authors), in_order(found.items, prefix)
-    assert calibrated(authors, "estimate", "std_error", u) and calibrated(
-        authors, "activity_1", "activity_1_sd", b
-    )
-    assert calibrated(items, "estimate", "std_error", v) and calibrated(
-        items, "intercept", "intercept_sd", a
-    )
-    for gamma in found.tables["parameters"].query("parameter == 'gamma'").itertuples():
-        assert abs(gamma.estimate - 0.7) < 3 * gamma.std_error
+    """In one ``spatial`` fit all activities share the error of gamma, so three fits are pooled."""
+    authors, items = [], []
+    for n in (60, 61, 62) if method == "spatial" else (60,):
+        sources, (u, v, a, b), prefix = simulated(method, n, 40)
+        found = wwys.scale(
+            method, authors=labels(u), fitting="stan", engine=engine, min_authors=1, **sources
+        )
+        authors.append(in_order(found.authors).join(pd.DataFrame({"u": u, "b": b})))
+        items.append(in_order(found.items, prefix).join(pd.DataFrame({"v": v, "a": a})))
+        for gamma in found.tables["parameters"].query("parameter == 'gamma'").itertuples():
+            assert abs(gamma.estimate - 0.7) < 3 * gamma.std_error
+    authors, items = (pd.concat(each, ignore_index=True) for each in (authors, items))
+    assert calibrated(authors, "estimate", "std_error", authors.u)
+    assert calibrated(authors, "activity_1", "activity_1_sd", authors.b)
+    assert calibrated(items, "estimate", "std_error", items.v)
+    assert calibrated(items, "intercept", "intercept_sd", items.a)
 
 
 @pytest.mark.parametrize("method", ["ca", "spectral", "wordfish", "spatial", "joint"])
@@ -243,6 +247,25 @@ def test_activity_and_noise_are_dealt_with_or_refused(method):
         wwys.scale(method, counts=words(0 * v))
     with pytest.raises(wwys.FitError, match="not the one between left and right"):
         wwys.scale(method, counts=words(v), authors=labels(rng.permutation(u)))
+
+
+def test_an_outlier_as_strong_as_ideology_is_turned_out_of_it():
+    rng = np.random.default_rng(0)
+    u, outlier = standard(rng.normal(size=400)), standard(np.eye(400)[0])
+    vectors = np.column_stack([outlier + u, outlier - u]) / np.sqrt(2)
+    turn, skipped = choose_dimension(
+        vectors, np.array([1, 0.95]), rng.normal(size=(400, 1)), np.ones(400)
+    )
+    assert skipped == ["a few authors"] and abs(np.corrcoef(vectors @ turn, u)[0, 1]) > 0.99
+
+
+def test_an_empty_column_is_refused():
+    follows = pairs(network()[0])
+    with pytest.raises(wwys.InputError, match="no row with both"):
+        wwys.scale("ca", follows=follows.assign(followed=""))
+    authors = pd.DataFrame({"id": range(300), "known": np.nan})
+    with pytest.raises(wwys.InputError, match=r"no numbers in .known"):
+        wwys.compare([wwys.scale("ca", follows=follows)], authors=authors, known="known")
 
 
 def test_two_camps_that_share_nothing_are_refused():

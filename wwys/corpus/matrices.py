@@ -122,6 +122,8 @@ def read_pairs(
     items = items.str.lower() if kind == "words" else items
     merged, items = pd.factorize(items)
     known = (rows >= 0) & (columns >= 0) & (counts > 0)
+    if not known.any():
+        raise InputError(f"{name} has no row with both an author and one of their {kind}.")
 
     def matrix(kept: Bools) -> Matrix:
         cells = (counts, rows, merged.astype(np.int32)[columns])

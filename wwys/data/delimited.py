@@ -44,7 +44,7 @@ class Delimited:
                 f"{source} is not a text table. Give it its true ending, or save it as CSV."
             )
         heads = {separator: _head(text, separator) for separator in ",;\t|"}
-        separator = max(heads, key=lambda s: np.median([len(r) for r in heads[s] if any(r)] or [0]))
+        separator = max(heads, key=lambda each: _regularity(heads[each]))
         skip = header_row(heads[separator], source) + 1
         names = [name.strip() for name in heads[separator][skip - 1]]
         return cls(path, source, encoding, separator, skip, names, heads[separator][skip:])
@@ -140,6 +140,12 @@ def _head(text: str, separator: str) -> list[list[str]]:
         )
     except csv.Error:
         return []
+
+
+def _regularity(rows: list[list[str]]) -> tuple[bool, int, float]:
+    """The true separator splits most rows, and splits them alike. Commas in prose do not."""
+    widths = [len(row) for row in rows if any(row)] or [0]
+    return bool(np.median(widths) > 1), np.bincount(widths).max(), float(np.median(widths))
 
 
 def _evened(line: str, row: int, separator: str, width: int, source: str) -> list[str]:

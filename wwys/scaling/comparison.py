@@ -124,6 +124,8 @@ def compare(
         for name in ([known] if isinstance(known, str) else known)
         if people
     }
+    if empty := [name for name, values in columns.items() if values.isna().all()]:
+        raise InputError(f"There are no numbers in {listing(empty)}.")
     paths = [
         each for each in [*(each for _, each in named), authors] if isinstance(each, str | Path)
     ]
