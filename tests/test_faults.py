@@ -103,13 +103,23 @@ def psutil():
 
 
 def started_by(psutil, job):
-    """The live processes of the job's session, orphans included, by id, with their arguments."""
-    found = {}
+    """The live processes of the job's session, orphans included."""
+    found = []
     for pid in set(psutil.pids()) - {job.pid}:
         with suppress(psutil.Error, OSError):
             if os.getsid(pid) == job.pid and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE:
-                found[pid] = psutil.Process(pid).cmdline()
+                found.append(pid)
     return found
+
+
+def draws_in(file):
+    return sum(not line.startswith(b"#") for line in file.read_bytes().splitlines()) - 1
+
+
+def early_chain(scratch):
+    """The output file of a CmdStan chain that is a few draws into a stretch, if there is one."""
+    with suppress(OSError):
+        return next((file for file in scratch.rglob("*.csv") if 3 <= draws_in(file) <= 30), None)
 
 
 @pytest.mark.parametrize("how", ["ctrl-c", "kill", "terminate in the background"])
@@ -119,7 +129,8 @@ def test_a_run_stopped_while_sampling_leaves_nothing(folder, crowd, compiled, ps
     before, sigint = contents(folder), signal.SIG_IGN if "background" in how else signal.SIG_DFL
     with running([*ANALYZE, "--engine", compiled], sigint, TMPDIR=scratch) as job:
         if compiled == "cmdstan":
-            until(lambda: any("method=sample" in c for c in started_by(psutil, job).values()), 90)
+            chain = until(lambda: early_chain(scratch), 90)
+            assert started_by(psutil, job)
         else:
             output = iter(lambda: os.read(job.stderr.fileno(), 4096), b"")
             assert any(b"draws" in part for part in output)  # the progress bar
@@ -132,6 +143,7 @@ def test_a_run_stopped_while_sampling_leaves_nothing(folder, crowd, compiled, ps
     assert contents(folder) == before
     if how == "kill":
         assert job.returncode == -signal.SIGKILL
+        assert compiled == "embedded" or draws_in(chain) < 90  # of a stretch of 100
     else:
         assert job.returncode == 130 and "interrupted" in said and "Traceback" not in said, said
         assert not contents(scratch)
