@@ -7,7 +7,8 @@ import pandas as pd
 from scipy.special import ndtr
 from statsmodels.stats.multitest import multipletests
 
-from wwys.base.errors import WwysError
+from wwys.base.errors import InputError, WwysError
+from wwys.base.text import listing, quoted
 from wwys.effects.estimators import Latent
 from wwys.effects.traits import tidy
 from wwys.numerics import misfit
@@ -18,6 +19,8 @@ from wwys.numerics.wordsticks import MISSING, answer_counts, draw_answers
 
 REPLICATES = 100
 MAX_REPLICATED = 3000  # respondents
+MISSED_ANSWERS = 20  # expected, where none was given
+MISSED_SHARE = 0.1  # of the answers to one phrase
 DIFFERENTIAL = [
     "phrase",
     "grouping",
@@ -42,6 +45,7 @@ def model_checks(latent: Latent, rng: np.random.Generator) -> ModelChecks:
     design, rows, names = latent.design, latent.design.rows, latent.aligned.names
     fit = latent.fit_design(rows, latent.predictors(rows, []))
     phrases = list(misfit.by_phrase(fit))
+    _refuse_missed_answers(names, phrases)
     table = pd.DataFrame(
         [
             (name, len(asked.who), *misfit.mean_square(asked))
@@ -70,6 +74,39 @@ def model_checks(latent: Latent, rng: np.random.Generator) -> ModelChecks:
     return ModelChecks(
         table, pd.DataFrame(people), tidy(tables, DIFFERENTIAL), _predictive(latent, fit, rng)
     )
+
+
+def refuse_unused_option(latent: Latent) -> None:
+    """A scale point that the calibration expects often and nobody chose distorts every effect."""
+    aligned, rows = latent.aligned, latent.design.rows
+    given = answer_counts(aligned.answers[rows], aligned.phrases.shape[1])
+    for scale in dict.fromkeys(aligned.scales):
+        own = [each == scale for each in aligned.scales]
+        for k in np.flatnonzero(~given[own, : len(scale)].any(axis=0)):
+            fit = latent.fit_design(rows, latent.predictors(rows, []))
+            expected = np.array([asked.predicted[:, k].sum() for asked in misfit.by_phrase(fit)])
+            if (total := expected[own].sum()) >= MISSED_ANSWERS:
+                raise InputError(
+                    f"Nobody chose {quoted(scale[k])}, which the calibration expects about "
+                    f"{total:,.0f} times, so it would misstate the effects. Check the scale and "
+                    "data.codes, or leave out the calibration to fit one to these data."
+                )
+
+
+def _refuse_missed_answers(names: list[str], phrases: list[misfit.Asked]) -> None:
+    """So does a phrase that never gets an answer which the calibration takes to be common."""
+    odd = [
+        name
+        for name, asked in zip(names, phrases, strict=True)
+        if np.delete(asked.predicted.sum(axis=0), asked.answers).sum()
+        >= max(MISSED_ANSWERS, MISSED_SHARE * len(asked.who))
+    ]
+    if odd:
+        raise InputError(
+            f"For {listing(odd)}, nobody chose an answer that the calibration expects often, so it "
+            "would misstate the effects. Check the data, take that out of the study file, or leave "
+            "out the calibration to fit one to these data."
+        )
 
 
 def _by_group(latent: Latent, column: str) -> list[pd.DataFrame]:

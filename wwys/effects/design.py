@@ -304,11 +304,17 @@ def _check_keep(study: Study, responses: Responses) -> list[str]:
 def _refuse_unusable(design: Design) -> None:
     """Whatever would stop the estimation, found before the slow step."""
     for arm, context in enumerate(design.contexts if len(design.contexts) > 1 else []):
-        if not design.enough(np.flatnonzero(design.arms == arm)):
+        if not design.enough(rows := np.flatnonzero(design.arms == arm)):
+            if design.clusters is not None and len({*design.clusters[rows]}) < MIN_CLUSTERS:
+                raise InputError(
+                    f"{quoted(context)} has under {MIN_CLUSTERS} clusters, so its effect has no "
+                    "usable standard error. Check analysis.clusters."
+                )
+            share = design.weights[rows].max() / design.weights[rows].sum()
             raise InputError(
-                f"{quoted(context)} has under {MIN_CLUSTERS} clusters, or a few respondents carry "
-                "nearly all its weight, so its effect has no usable standard error. Check "
-                "analysis.clusters, or trim analysis.weights."
+                f"In {quoted(context)}, a few respondents carry nearly all the weight (one has "
+                f"{share:.0%}), so its effect has no usable standard error. Check or trim "
+                "analysis.weights."
             )
         if arm and not len(design.sharing_blocks(design.rows, (arm, 0))):
             raise InputError(

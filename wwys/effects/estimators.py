@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr, stdtrit
 
-from wwys.base.errors import InputError
+from wwys.base.errors import FitError, InputError
 from wwys.base.text import quoted
 from wwys.data import Responses
-from wwys.effects.design import Design
+from wwys.effects.design import MIN_ARM, Design
 from wwys.effects.predictors import Predictors, make_predictors
 from wwys.measurement.calibration import Aligned, Calibration
 from wwys.numerics.arrays import Floats, Ints
@@ -23,10 +23,13 @@ from wwys.numerics.parameters import UNREACHED
 from wwys.numerics.sandwich import LinearDesign, summing
 from wwys.numerics.scoring import TraitPosteriors
 from wwys.numerics.shape import flexible_covariance
+from wwys.numerics.wordsticks import answer_counts
 from wwys.study.analysis import TRAITS
 
 LEVEL = 0.95
 KEPT_FITS = 6
+MIN_DISPERSION = 0.04  # an effect's variance in the data, over its variance in the model
+MIN_VARIANCE = 1e-4  # of a trait; the grid cannot resolve less
 
 
 @dataclass(frozen=True)
@@ -170,7 +173,7 @@ class Latent(Estimator):
         if key not in self._fits:
             groups = np.unique(groups, return_inverse=True)[1]
             for group in range(groups.max() + 1):
-                self._refuse_an_end(rows[groups == group])
+                self._refuse_uniform(rows[groups == group])
             if len(self._fits) >= KEPT_FITS:
                 del self._fits[next(iter(self._fits))]
             self._fits[key] = fit_latent(
@@ -226,7 +229,15 @@ class Latent(Estimator):
         return self._sd(self.control.value, self.control.value)
 
     def regress(self, rows: Ints, predictors: Predictors, contrasts: Floats) -> list[Estimate]:
-        raw = self.fit_design(rows, predictors).contrasts(contrasts)
+        fit = self.fit_design(rows, predictors)
+        between_arms = contrasts[~contrasts[:, len(predictors.arms) :].any(axis=1)]
+        if any(fit.dispersion(c) < MIN_DISPERSION for c in between_arms if c.any()):
+            raise FitError(
+                "People differ far less than chance alone would make them on one of the traits, so "
+                "an effect has no usable standard error. Look for straight-liners (analysis.drop) "
+                "and copied rows, and check that there are phrases from both sides."
+            )
+        raw = fit.contrasts(contrasts)
         design = self._linear_design(rows, predictors.matrix, self.design.weights[rows])
         estimates = [
             self._corrected(rows, design, c, raw[2 * i : 2 * i + 2])
@@ -244,6 +255,8 @@ class Latent(Estimator):
             total = self._of_one_group(
                 rows, weights, flexible_covariance(self._fit_group(rows, weights))
             )
+            if total.linear.value[[0, 2]].min() < MIN_VARIANCE:
+                raise FitError("One of the traits does not vary in a group.")
             if self.own_axes:
                 logs = combine(
                     lambda own, control: np.log(self._sd(own, control)), total.linear, self.control
@@ -253,18 +266,24 @@ class Latent(Estimator):
             self._flexible[key] = Estimate(logs, total.df, total.n)
         return self._flexible[key]
 
-    def _refuse_an_end(self, rows: Ints) -> None:
-        """A group that gave only the lowest or only the highest answer has no finite mean."""
+    def _refuse_uniform(self, rows: Ints) -> None:
+        """A group at one end of the scale has no finite mean, and one of copies has no error."""
         answers, highest = (
             self.aligned.answers[rows],
             (self.aligned.phrases[:, 1:] < UNREACHED[0]).sum(axis=1),
         )
+        context = quoted(self.design.responses.context[rows[0]])
         if answers.max() <= 0 or ((answers == highest) | (answers < 0)).all():
             raise InputError(
-                f"Everyone in {quoted(self.design.responses.context[rows[0]])} gave the same "
-                "extreme "
-                "answer throughout, so the size of its effect has no finite estimate. Check how "
-                "that arm's answers are coded."
+                f"Everyone in {context} gave the same extreme answer throughout, so the size of "
+                "its effect has no finite estimate. Check how that arm's answers are coded."
+            )
+        counts = answer_counts(answers, self.aligned.phrases.shape[1])
+        agreements = (counts.max(axis=1) - 1).clip(0).sum()
+        if (counts > 0).sum(axis=1).max() == 1 and agreements >= len(rows) >= MIN_ARM:
+            raise InputError(
+                f"Everyone in {context} gave the same answers, so the traits do not vary and an "
+                "effect has no standard error. Look for copied rows, and check data.codes."
             )
 
 

@@ -2,9 +2,20 @@
 
 from wwys.base.text import match_key
 from wwys.measurement.calibration import Calibration
+from wwys.numerics.arrays import Floats
 from wwys.study import Study
 
 MAX_SHARE = 2 / 3
+
+
+def one_sided(slants: Floats) -> list[str]:
+    """A note, if no phrase leans against the rest."""
+    if slants.min() < 0 < slants.max():
+        return []
+    return [
+        "Every phrase leans the same way, so lexical ideology and outspokenness are hard to tell "
+        "apart. Add phrases from the other side."
+    ]
 
 
 def lopsided(study: Study, calibration: Calibration) -> list[str]:

@@ -14,6 +14,7 @@ from wwys.base.version import __version__
 from wwys.data import DataLike, Responses, read_responses
 from wwys.measurement.calibration import Calibration
 from wwys.measurement.document import Document, Fit, PhraseRecord, Sample
+from wwys.measurement.lopsided import one_sided
 from wwys.measurement.pooling import Pool, make_pool
 from wwys.measurement.sampling import sample_phrases
 from wwys.measurement.storage import CalibrationLike, load_calibration
@@ -26,6 +27,7 @@ METHODS = ("stan", "laplace")
 MIN_RESPONDENTS = 20
 FEW_ANSWERS = 50  # to one phrase
 CLEAR_SLANT = 2.58  # s.d. from zero: its 99% interval excludes zero
+CLEAR_SPREAD = 6  # the slants' variance over their error's; equal slants reach about 5 by chance
 
 
 @one_thread
@@ -68,7 +70,7 @@ def calibrate(
     Raises
     ------
     FitError
-        If Stan never converges, or the anchor's side is unclear.
+        If Stan never converges, the anchor's side is unclear, or the slants hardly differ.
     """
     study = load_study(study)
     check_choice(method, METHODS, "method")
@@ -223,7 +225,20 @@ def _oriented(fit: LaplaceFit, pool: Pool, study: Study) -> LaplaceFit:
             free_covariance=fit.free_covariance * np.outer(free, free),
         )
     _check_anchor(fit.mode, fit.covariance, pool, study)
+    _check_spread(fit.mode[pool.slants], fit.covariance[np.ix_(pool.slants, pool.slants)], study)
     return fit
+
+
+def _check_spread(slants: Floats, covariance: Floats, study: Study) -> None:
+    """Only differences between slants tell the traits apart, and one side alone may have none."""
+    if (slants <= -CLEAR_SLANT * np.sqrt(np.diag(covariance))).any():
+        return
+    if slants.var() < CLEAR_SPREAD * (np.diag(covariance).mean() - covariance.mean()):
+        raise FitError(
+            f"{study.source}: no phrase clearly leans left, and the slants differ too little to "
+            "tell lexical ideology from outspokenness. Add phrases from the other side, collect "
+            "more answers, or use a calibration from another study."
+        )
 
 
 def _check_anchor(estimate: Floats, covariance: Floats, pool: Pool, study: Study) -> None:
@@ -240,7 +255,8 @@ def _check_anchor(estimate: Floats, covariance: Floats, pool: Pool, study: Study
         + (
             f"Name a plainly right-wing phrase. The clearest slants belong to {listing(ends)}."
             if ends
-            else "No phrase has one: collect more answers, or use a calibration from another study."
+            else "No phrase has one: collect more answers, on phrases from both sides, or use a "
+            "calibration from another study."
         )
     )
 
@@ -274,11 +290,7 @@ def _notes(
             f"Some answer was never chosen for {listing(gapped)}. The thresholds around such an "
             "answer rest on the prior."
         )
-    if (estimate[pool.slants] > 0).all():
-        notes.append(
-            "Every phrase leans the same way, so lexical ideology and outspokenness are hard to "
-            "tell apart. Add phrases from the other side."
-        )
+    notes += one_sided(estimate[pool.slants])
     if fit.divergences:
         notes.append(
             f"Stan had {counted(fit.divergences, 'divergent transition')} in {fit.draws:,} draws."

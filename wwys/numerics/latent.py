@@ -181,6 +181,17 @@ class LatentFit:
         jacobian[:, : self.coefficients.size] = np.kron(contrasts, np.eye(2))
         return self._linear((contrasts @ self.coefficients).ravel(), jacobian, True)
 
+    def dispersion(self, contrast: Floats) -> float:
+        """A contrast's sandwich variance over the model's own, in the direction where it is least.
+
+        It is near 1 for answers that are as noisy as the model says.
+        """
+        size, jacobian = self.coefficients.size, np.kron(contrast, np.eye(2))
+        directions = jacobian @ self.bread[:size]
+        influence = self.scores @ directions.T / np.sqrt(self.weights)[:, None]
+        ratio = np.linalg.solve(directions[:, :size] @ jacobian.T, influence.T @ influence)
+        return float(np.linalg.eigvals(ratio).real.min())
+
     def covariance(self, group: int, sensitive: bool) -> Linear:
         """A group's covariance, as (aa, ab, bb)."""
         own, start = self.covariances[group], self.coefficients.size + 3 * group

@@ -12,6 +12,7 @@ from wwys.numerics.grid import by_cell
 from wwys.numerics.latent import LatentFit
 
 PURIFY_Z = 3.3
+MIN_ANSWERS = 10  # to a phrase: in each group, and besides its commonest answer
 MAX_PURIFIED = 0.25  # of the phrases
 
 
@@ -99,7 +100,9 @@ def differential(
         asked = len(phrases[j].who)  # outer products understate the error in small samples
         result[1] *= asked / max(1, asked - basis.shape[1] * asked / n - both.shape[1])
         counts = np.bincount(groups[phrases[j].who], minlength=len(levels) + 1)
-        return np.where((counts[1:] >= 10) & (counts[0] >= 10) & (result[1] > 0), result, np.nan)
+        dissent = asked - np.bincount(phrases[j].answers, minlength=1).max()
+        enough = np.minimum(counts[1:], min(counts[0], dissent)) >= MIN_ANSWERS
+        return np.where(enough & (result[1] > 0), result, np.nan)
 
     nuisance, offenders = [fit.scores / fit.weights[:, None]], list[int]()
 

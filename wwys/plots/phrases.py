@@ -46,10 +46,12 @@ def sticks(
     colours = style.answer_colours(len(scale))
     figure = style.new_figure(style.rows_height(len(order)) + 0.5)
     axes = figure.subplots()
-    extent = (ideology[0], ideology[-1], len(order) - 0.5, -0.5)
+    extent = (ideology[0], ideology[-1])
     pixels = (shares[order] @ colours).clip(0, 1)
-    axes.imshow(pixels, aspect="auto", extent=extent, interpolation="nearest")
-    axes.hlines(np.arange(len(order) + 1) - 0.5, *extent[:2], "white", linewidth=2.2)
+    # A mesh, because resampling an image of hundreds of phrases takes a gigabyte.
+    edges = np.linspace(*extent, len(ideology) + 1), np.arange(len(order) + 1) - 0.5
+    axes.pcolormesh(*edges, pixels, rasterized=True)
+    axes.hlines(np.arange(len(order) + 1) - 0.5, *extent, "white", linewidth=2.2)
     axes.set_xlabel(style.IDEOLOGY_AXIS)
     style.label_rows(axes, list(phrases["phrase"].iloc[order]), ruled=False)
     if respondents is not None:  # a rug
@@ -62,7 +64,7 @@ def sticks(
             alpha=0.3,
             markersize=7,
         )
-        axes.set(xlim=extent[:2], ylim=(len(order) + 0.7, -0.6))
+        axes.set(xlim=extent, ylim=(len(order) + 0.7, -0.6))
     handles = [
         Patch(facecolor=colour, edgecolor=style.GREY, linewidth=0.4, label=style.wrapped(label, 24))
         for colour, label in zip(colours, scale, strict=True)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from wwys.base.text import counted, listing, quoted
+from wwys.measurement.lopsided import one_sided
 from wwys.report.findings import SIGNIFICANCE
 from wwys.report.results import Results
 
@@ -53,6 +54,7 @@ def threats(results: Results) -> Iterator[str]:
             f"With these clusters or weights, the estimates rest on {headline['df'].min():.0f} "
             "degrees of freedom."
         )
+    yield from one_sided(results.aligned.phrases[:, 0])
     for trait, value in results.reliability.items():
         if value < LOW_RELIABILITY:
             yield (

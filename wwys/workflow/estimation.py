@@ -5,7 +5,7 @@ import pandas as pd
 
 from wwys.base.errors import WwysError
 from wwys.checks.balance import attrition_bounds, balance_table
-from wwys.checks.fit import model_checks
+from wwys.checks.fit import model_checks, refuse_unused_option
 from wwys.checks.robustness import robustness_table
 from wwys.checks.validation import correlation_table, descriptive_table, make_measures
 from wwys.effects.estimators import Latent, TwoStep
@@ -22,6 +22,7 @@ PLAUSIBLE_VALUES = 10
 @one_thread
 def estimate_everything(latent: Latent, seed: int, notes: list[str]) -> dict[str, pd.DataFrame]:
     """The tables of ``Results``, by name. What cannot be estimated is added to ``notes``."""
+    refuse_unused_option(latent)
     design, two_step, rng = latent.design, TwoStep(latent), np.random.default_rng(seed)
     measures = make_measures(design, latent.posteriors.mean)
     tables = {"robustness": robustness_table(latent, rng)}
