@@ -36,7 +36,7 @@ JOBS = {
     "init": ("init one --from export.csv", "init('two', from_export='export.csv')"),
     "build": ("build long.yaml --out out", "build('long.yaml', out='out')"),
     "add": ("add long.yaml one", "add_phrases('long.yaml', ['two'])"),
-    "plan": ("plan long.yaml --out plan.md", "plan('long.yaml', out='plan.md')"),
+    "plan": ("plan long.yaml --out plan.md", "plan('long.yaml', out='other.md')"),
     "form": ("form long.yaml --length 12", "choose_form('long.yaml', length=12)"),
     "pilot": ("pilot long.yaml", "size_pilot('long.yaml')"),
     "power": (

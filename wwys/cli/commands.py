@@ -29,6 +29,8 @@ def init(options: Namespace) -> None:
     """Write a commented study file to edit."""
     draft = wwys.init(options.folder, **_pick(options, "from_export language templates"))
     print(f"Wrote {draft.path}.", *(f"Check: {remark}" for remark in draft.to_check), sep="\n")
+    if options.language:
+        print("Its texts are in English and its questions are American: translate and adapt them.")
 
 
 def discover(options: Namespace) -> None:
@@ -103,7 +105,9 @@ def calibrate(options: Namespace) -> None:
         options.study, *options.data, **_pick(options, "others extend out method engine seed")
     )
     _print_notes(result.notes)
-    print(f"Wrote {options.out}: {len(result.names)} phrases, {result.n_respondents:,} people.")
+    print(
+        f"Wrote {options.out}: {len(result.names)} phrases, {result.n_respondents:,} people in all."
+    )
 
 
 def score(options: Namespace) -> None:

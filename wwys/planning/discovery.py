@@ -155,8 +155,8 @@ def discover(
         len(corpus.author) - int(data.totals.sum()) - left_out["by authors with no side"]
     )
     notes = [
-        f"Used {counted(int(data.totals.sum()), 'post')} by {counted(len(data.totals), 'author')}; "
-        f"{unknown:,} more have no side."
+        f"Used {counted(int(data.totals.sum()), 'post')} by {counted(len(data.totals), 'author')}"
+        + (f"; {unknown:,} more had no side." if unknown else ".")
     ]
     if reasons := [f"{reason}: {n:,}" for reason, n in left_out.items() if n]:
         notes.append(f"Posts left out ({'; '.join(reasons)}).")

@@ -19,9 +19,7 @@ SIMULATED = 6000
 
 @dataclass(frozen=True, repr=False)
 class Pilot:
-    phrases: (
-        pd.DataFrame
-    )  #: each new ``phrase``, its assumed ``slant``, and the ``n`` that it needs
+    phrases: pd.DataFrame  #: each new ``phrase``, its ``assumed_slant``, and the ``n`` it needs
     extends: bool  #: whether enough old phrases are asked to extend the calibration
     notes: tuple[str, ...]
 
@@ -68,7 +66,7 @@ def size_pilot(
     sample = draw_responses(study, truth, SIMULATED, np.random.default_rng(0))
     base = exact(study, phrases, truth.sigma, old) if len(old) >= MIN_LINKS else None
     fitted = calibrate(study, sample, extend=base, method="laplace").phrases.set_index("phrase")
-    new = pd.DataFrame({"phrase": study.phrases.all, "slant": phrases[:, 0]}).drop(old)
+    new = pd.DataFrame({"phrase": study.phrases.all, "assumed_slant": phrases[:, 0]}).drop(old)
     needed = SIMULATED * (fitted.loc[new["phrase"], "slant_sd"].to_numpy() / precision) ** 2
     return Pilot(
         new.assign(n=10 * np.ceil(needed / 10).astype(int)), base is not None, tuple(notes)

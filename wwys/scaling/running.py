@@ -184,7 +184,9 @@ def run(
     else:
         try:
             outcome = scaler.apply(saved.model, sources)
-        except (KeyError, TypeError, IndexError, AttributeError) as error:
+        except InputError:
+            raise
+        except (KeyError, TypeError, IndexError, AttributeError, ValueError) as error:
             raise InputError(
                 f"The saved fit is damaged ({error!r}). Use it as wwys wrote it."
             ) from None

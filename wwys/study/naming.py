@@ -6,6 +6,7 @@ cannot attach answers to the wrong phrase. Exports outlive releases: these rules
 
 import hashlib
 import re
+import unicodedata
 from collections.abc import Sequence
 from itertools import count
 
@@ -27,7 +28,8 @@ def digest(*texts: str, length: int = 6) -> str:
 
 
 def _slug(phrase: str) -> str:
-    words = "_".join(re.findall(r"[a-z0-9]+", phrase.lower()))
+    unaccented = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", phrase))
+    words = "_".join(re.findall(r"[a-z0-9]+", unaccented.lower()))
     if re.fullmatch(r"[A-Za-z0-9 ]{1,27}", phrase):
         return words
     return f"{words[:20].strip('_')}_{digest(phrase)}".lstrip("_")

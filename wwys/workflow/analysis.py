@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -103,13 +103,15 @@ class Analysis(Results):
         return f'<iframe sandbox title="Report" style="{style}" srcdoc="{page}"></iframe>'
 
 
-def earlier_results(folder: PathLike) -> list[Path]:
-    """The optional files that the last run wrote here, which must not outlive it."""
+def earlier_results(folder: PathLike) -> Iterator[Path]:
+    """The optional files that the last run wrote here, which must not outlive it.
+
+    They are looked up only when wanted, as another run may finish in the meantime.
+    """
     with suppress(OSError, ValueError, KeyError, TypeError):
         names = json.loads((Path(folder).expanduser() / "run.json").read_bytes())["files"]
         optional = rf"({'|'.join(TABLES)})\.csv|figures/\w+\.(png|pdf)|tables/\w+\.(md|tex)"
-        return [Path(name) for name in names if re.fullmatch(optional, name)]
-    return []
+        yield from (Path(name) for name in names if re.fullmatch(optional, name))
 
 
 def analyze(
