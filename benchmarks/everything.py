@@ -35,7 +35,7 @@ NET, FOLLOWS = (
 JOBS = {
     "init": ("init one --from export.csv", "init('two', from_export='export.csv')"),
     "build": ("build long.yaml --out out", "build('long.yaml', out='out')"),
-    "add": ("add long.yaml one", "add_phrases('long.yaml', ['two'])"),
+    "add": ("add grown.yaml one", "add_phrases('grown.yaml', ['two'])"),
     "plan": ("plan long.yaml --out plan.md", "plan('long.yaml', out='other.md')"),
     "form": ("form long.yaml --length 12", "choose_form('long.yaml', length=12)"),
     "pilot": ("pilot long.yaml", "size_pilot('long.yaml')"),
@@ -115,7 +115,8 @@ def write_inputs(size):
     """Times ``size``: 2,000 respondents, 20 phrases to plan with, 200 authors, 20,000 posts."""
     rng = np.random.default_rng(size)
     write_study("study.yaml", 20)
-    write_study("long.yaml", 20 * size)
+    for name in ("long.yaml", "grown.yaml"):
+        write_study(name, 20 * size)
     wwys.simulate("study.yaml", 2000 * size, out="export.csv")
     wwys.calibrate("study.yaml", "export.csv", method="laplace", out="fit.json")
     position, accounts = rng.normal(size=200 * size), rng.normal(size=200)

@@ -143,7 +143,7 @@ def displays(results: Results) -> dict[str, Display]:
             effect | {"In s.d.": _number("estimate_sd")} | tail,
         ),
         "hypotheses": _display(
-            "Declared hypotheses, on the latent estimates, with Holm's correction.",
+            "Declared hypotheses, on the latent estimates in model units, with Holm's correction.",
             results.hypotheses,
             what | subgroup | {"Expected": lambda row: f"{row.of} {row.expect}"},
             {
