@@ -18,6 +18,9 @@ from wwys.base.progress import progress_bar
 T = TypeVar("T")
 R = TypeVar("R")
 
+# Otherwise glibc hands each run's arrays back to the system, and the next run pays to get them.
+_KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(2**28), "MALLOC_MMAP_THRESHOLD_": str(2**25)}
+
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -65,7 +68,9 @@ def workers(
     elif processes and count > 1:
         from loky import ProcessPoolExecutor
 
-        pool = ProcessPoolExecutor(count, initializer=follow_parent, initargs=[os.getpid()])
+        pool = ProcessPoolExecutor(
+            count, initializer=follow_parent, initargs=[os.getpid()], env=_KEEP_MEMORY
+        )
         try:
             yield Workers(pool, 2 * count)
         except BrokenExecutor as error:

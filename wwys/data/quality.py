@@ -31,7 +31,8 @@ def quality_table(
         n = np.bincount(cells[np.asarray(met)[counted]], minlength=size).reshape(total.shape)
         values = (measure, contexts, n.sum(axis=0), total.sum(axis=0), _p_value(n, total))
         tables.append(pd.DataFrame(dict(zip(COLUMNS, values, strict=True))))
-    return pd.concat(tables, ignore_index=True).query("total > 0").reset_index(drop=True)
+    table = pd.concat(tables, ignore_index=True)
+    return table[table["total"] > 0].reset_index(drop=True)
 
 
 def attrition_notes(quality: pd.DataFrame) -> list[str]:

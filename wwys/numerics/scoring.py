@@ -30,13 +30,18 @@ class TraitPosteriors:
 
 
 def score_respondents(
-    answers: Ints, phrases: Floats, sigma: float, advance: Callable[[int], object] = int
+    answers: Ints,
+    phrases: Floats,
+    sigma: float,
+    advance: Callable[[int], object] = int,
+    rough: bool = False,
 ) -> TraitPosteriors:
     """Integrate each posterior on a grid chosen from that respondent's answers alone.
 
-    ``advance`` is told how many more respondents are done.
+    ``advance`` is told how many more respondents are done. ``rough`` scores take half the time, and
+    are good only as the start of a latent regression.
     """
-    needed = GRID_SPACING / np.sqrt(1 + sharpness(answers, phrases, sigma))
+    needed = (1.5 if rough else 1) * GRID_SPACING / np.sqrt(1 + sharpness(answers, phrases, sigma))
     levels = np.ceil(np.log(COARSEST_SPACING / needed) / np.log(REFINEMENT)).clip(0)
     moments = np.empty((len(answers), 5))
     with ThreadPoolExecutor(cores()) as pool:

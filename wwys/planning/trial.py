@@ -82,7 +82,10 @@ class Trial:
             labels=labels,
         )
         latent = latent_estimator(
-            study, sample, self.calibration or calibrate(study, sample, method="laplace")
+            study,
+            sample,
+            self.calibration or calibrate(study, sample, method="laplace"),
+            rough=True,
         )
         kinds, contexts = {test.kind for test in self.tests}, latent.design.contexts
         effects = {

@@ -16,9 +16,12 @@ from wwys.numerics.scoring import score_respondents
 from wwys.study import Study
 
 
-def latent_estimator(study: Study, responses: Responses, calibration: Calibration) -> Latent:
+def latent_estimator(
+    study: Study, responses: Responses, calibration: Calibration, rough: bool = False
+) -> Latent:
+    """``rough`` is quicker, and will do if the scores only give the fit its start."""
     aligned = calibration.align(study, responses)
-    posteriors = score_respondents(aligned.answers, aligned.phrases, aligned.sigma)
+    posteriors = score_respondents(aligned.answers, aligned.phrases, aligned.sigma, rough=rough)
     return Latent.given(make_design([(study, responses)]), posteriors, calibration, [responses])
 
 
