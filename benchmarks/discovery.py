@@ -3,7 +3,8 @@
     python benchmarks/discovery.py [--rscript PATH]
 
 The peers count the same posts' phrases of 1 to 4 words, and fit the same matrix at the same
-penalties, folds and half samples. Ratios are of CPU seconds.
+penalties down to the chosen one, with as many folds and half samples.
+Ratios are of CPU seconds.
 """
 
 import argparse

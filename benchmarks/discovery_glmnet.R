@@ -12,12 +12,14 @@ lasso <- function(rows, lambda) {
   glmnet(x[rows, ], posts$y[rows], "binomial", weights = posts$weight[rows], lambda = lambda, standardize = FALSE)
 }
 authors <- max(posts$author) + 1
-down_to_chosen <- penalties[penalties >= chosen]  # glmnet is far slower from a cold start
+# glmnet can stall for many minutes below the chosen penalty, so it is spared that end of the path.
+penalties <- penalties[penalties >= chosen]
+set.seed(1)
 took <- system.time({
   fold <- sample(rep_len(1:5, authors))[posts$author + 1]
   for (k in 1:5) predict(lasso(fold != k, penalties), x[fold == k, ])
-  whole <- lasso(TRUE, down_to_chosen)
-  for (r in 1:20) lasso(sample(rep_len(c(TRUE, FALSE), authors))[posts$author + 1], down_to_chosen)
+  whole <- lasso(TRUE, penalties)
+  for (r in 1:20) lasso(sample(rep_len(c(TRUE, FALSE), authors))[posts$author + 1], penalties)
 })
 beta <- coef(whole)[, ncol(coef(whole))]
 eta <- as.vector(beta[1] + x %*% beta[-1])
