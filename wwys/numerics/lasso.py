@@ -74,17 +74,21 @@ class Lasso:
             (features.data, features.indices, starts), (len(weights), len(active))
         )
         means, cost = weights @ features, penalty * np.abs(units)
+        term_hits, all_hits = hits @ features, hits.sum()
 
         def objective(x: Floats) -> tuple[float, Floats]:
             coefficients = x[1:] * units
-            logits = features @ coefficients + (2 * x[0] - means @ coefficients)
-            odds = np.exp(logits.clip(-200, 200))
+            intercept = 2 * x[0] - means @ coefficients
+            # These arrays have an entry a post, so each step is done in place.
+            odds = features @ coefficients
+            odds += intercept
+            np.exp(odds.clip(-200, 200, out=odds), out=odds)
             total = 1 + odds
-            residual = weights * odds / total - hits
-            gradient = (residual @ features - means * residual.sum()) * units + cost
-            return weights @ np.log(total) - hits @ logits + cost @ x[1:], np.append(
-                2 * residual.sum(), gradient
-            )
+            expected = np.multiply(np.divide(odds, total, out=odds), weights, out=odds)
+            surplus = expected.sum() - all_hits
+            gradient = (expected @ features - term_hits - means * surplus) * units + cost
+            loss = weights @ np.log(total, out=total) - term_hits @ coefficients
+            return loss - all_hits * intercept + cost @ x[1:], np.append(2 * surplus, gradient)
 
         start = np.append(
             (at.intercept + means @ at.coefficients[active]) / 2, at.coefficients[active] / units
