@@ -5,10 +5,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from wwys.base.errors import InputError
 from wwys.base.text import listing, quoted
-from wwys.corpus.posts import ID_NAMES, find_column
+from wwys.corpus.posts import ID_NAMES, as_ids, find_column
 from wwys.data import cells
 from wwys.data.containers import TableLike, open_table
 from wwys.data.inspection import filled_rows
@@ -33,7 +34,9 @@ class Authors:
         with open_table(source, "file of authors") as table:
             frame = filled_rows(table)
         ids = cells.decode_ids(table, frame[find_column(table, id, usual, "--id")])
-        return cls(table, frame, ids.str.replace(r"^(\d+)\.0$", r"\1", regex=True))
+        return cls(
+            table, frame, pd.Index(as_ids(pa.array(ids, pa.string())).to_pandas(), name=ids.name)
+        )
 
     @property
     def path(self) -> Path | None:
@@ -47,13 +50,14 @@ class Authors:
     def numbers(self, name: str, option: str) -> pd.Series:
         column = self.frame[find_column(self.table, name, (), option)]
         values = cells.numbers(self.table, column)
-        if (words := np.isnan(values) & ~holds(column, {}, cells.NO_VALUE)).any():
+        empty = holds(column, {}, cells.NO_VALUE)
+        if (words := np.isnan(values) & ~empty).any():
             problem = f"{quoted(column.iloc[words.argmax()])} is not a number."
             mend = " Say which values are the sides, with --left and --right." * (
                 option == "--label"
             )
             raise self.table.mistake(column.index[words.argmax()], column.name, problem + mend)
-        return pd.Series(np.where(holds(column, {}, cells.NO_VALUE), np.nan, values), self.ids)
+        return pd.Series(np.where(empty, np.nan, values), self.ids)
 
     def leaning_if_any(
         self, label: str | None, left: str | None, right: str | None

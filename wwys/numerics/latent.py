@@ -18,7 +18,7 @@ from wwys.base.errors import FitError
 from wwys.numerics.arrays import Floats, Ints, row_blocks
 from wwys.numerics.grid import Block, GridLikelihood, by_cell
 from wwys.numerics.linear import Linear
-from wwys.numerics.newton import maximise
+from wwys.numerics.newton import Point, maximise
 from wwys.numerics.quadrature import cell_area, hexagonal_grid, normalise, sharpness
 from wwys.numerics.scoring import TraitPosteriors
 from wwys.numerics.wordsticks import MISSING
@@ -37,11 +37,7 @@ _PRODUCT_POWERS, _PRODUCT = np.unique(
 
 
 @dataclass(frozen=True)
-class _Point:
-    value: float
-    gradient: Floats
-    information: Floats
-    scores: Floats  #: each respondent's gradient
+class _Point(Point):
     moments: Floats  #: posterior means of the five features, and then of their products
     slopes: Floats  #: (respondents, mean and precision, features): the complete-data gradient
 

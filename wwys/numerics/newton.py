@@ -1,7 +1,8 @@
 """Newton's method with step halving, for small problems whose Hessian is at hand."""
 
 from collections.abc import Callable
-from typing import Protocol, TypeVar
+from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
@@ -9,15 +10,14 @@ from wwys.base.errors import FitError
 from wwys.numerics.arrays import Floats
 
 
-class Point(Protocol):
+@dataclass(frozen=True)
+class Point:
     """An objective and its derivatives at one place."""
 
-    @property
-    def value(self) -> float: ...
-    @property
-    def gradient(self) -> Floats: ...
-    @property
-    def information(self) -> Floats: ...
+    value: float
+    gradient: Floats
+    information: Floats
+    scores: Floats  #: each respondent's gradient
 
 
 P = TypeVar("P", bound=Point)

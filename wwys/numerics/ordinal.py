@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit, logit, ndtr, stdtr
 
 from wwys.numerics.arrays import Floats, Ints
-from wwys.numerics.newton import maximise
+from wwys.numerics.newton import Point, maximise
 from wwys.numerics.sandwich import LinearDesign, summing
 
 SEPARATION_PRIOR_SD = 2.5  # the weakly informative scale of Gelman and others (2008)
@@ -21,14 +21,6 @@ class OrdinalEffect:
     std_error: float
     p_value: float
     separated: bool  #: the arms' answers do not overlap, so a weak prior keeps this finite
-
-
-@dataclass(frozen=True)
-class _Point:
-    value: float
-    gradient: Floats
-    information: Floats
-    scores: Floats
 
 
 def ordinal_effect(
@@ -85,7 +77,7 @@ def ordinal_effect(
 
 def _fit(
     answers: Ints, scales: Ints, predictors: Floats, weights: Floats, ridge: Floats
-) -> tuple[Floats, _Point]:
+) -> tuple[Floats, Point]:
     """Coefficients, then a threshold between each two answers that occur on a scale."""
     values, category = np.unique(scales * 10 + answers, return_inverse=True)
     above = np.append(values[1:] // 10 == values[:-1] // 10, False)  # whether a threshold is
@@ -96,7 +88,7 @@ def _fit(
     upper = np.hstack([predictors, -which[category]])
     penalty = np.append(ridge, np.zeros(above.sum()))
 
-    def evaluate(theta: Floats) -> _Point | None:
+    def evaluate(theta: Floats) -> Point | None:
         reach = np.where(has_lower, expit(lower @ theta), 1)
         beyond = np.where(has_upper, expit(upper @ theta), 0)
         chance = reach - beyond
@@ -107,7 +99,7 @@ def _fit(
         weighted = scores * weights[:, None]
         bend = (lower.T * (weights * rise * (1 - 2 * reach))) @ lower
         bend -= (upper.T * (weights * fall * (1 - 2 * beyond))) @ upper
-        return _Point(
+        return Point(
             weights @ np.log(chance) - penalty @ theta**2 / 2,
             weighted.sum(axis=0) - penalty * theta,
             scores.T @ weighted - bend + np.diag(penalty),

@@ -15,7 +15,7 @@ from wwys.numerics.arrays import Floats
 from wwys.numerics.grid import Block
 from wwys.numerics.latent import LatentFit
 from wwys.numerics.linear import Linear
-from wwys.numerics.newton import maximise
+from wwys.numerics.newton import Point, maximise
 from wwys.numerics.quadrature import normalise
 
 SKEW_PRIOR_SD = 0.5
@@ -23,11 +23,7 @@ HUMP_PRIOR_SD = 1.0
 
 
 @dataclass(frozen=True)
-class _Point:
-    value: float
-    gradient: Floats
-    information: Floats
-    scores: Floats
+class _Point(Point):
     density: Floats
 
 
