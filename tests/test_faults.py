@@ -24,7 +24,7 @@ from tests.conftest import unavailable
 from tests.studies import make_study, simulate, write_study
 from tests.test_output import contents
 from wwys import stan
-from wwys.base.files import staged_files, staged_folder
+from wwys.base.output import staged_files, staged_folder
 from wwys.base.parallel import workers
 from wwys.base.resources import STAN, TEMPLATES
 from wwys.cli import main

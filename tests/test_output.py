@@ -13,7 +13,7 @@ import pytest
 
 import wwys
 from tests.studies import make_study, simulate, study_content, write_study
-from wwys.base.files import staged_folder
+from wwys.base.output import staged_folder
 from wwys.cli import main
 
 EFFECT = (

@@ -9,7 +9,8 @@ import pyarrow as pa
 
 from wwys.base.errors import InputError
 from wwys.base.text import listing, quoted
-from wwys.corpus.posts import ID_NAMES, as_ids, find_column
+from wwys.corpus.columns import as_ids, find_column
+from wwys.corpus.posts import ID_NAMES
 from wwys.data import cells
 from wwys.data.containers import TableLike, open_table
 from wwys.data.inspection import filled_rows

@@ -11,7 +11,8 @@ from scipy import sparse
 
 from wwys.base.errors import InputError
 from wwys.base.files import existing_file
-from wwys.corpus.posts import ID_NAMES, MAX_BYTES, as_ids, column_batches, find_column
+from wwys.corpus.columns import as_ids, column_batches, find_column
+from wwys.corpus.posts import ID_NAMES, MAX_BYTES
 from wwys.data.containers import TableLike, blaming
 from wwys.data.table import Table
 from wwys.numerics.arrays import Bools

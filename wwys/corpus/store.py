@@ -15,10 +15,11 @@ import pyarrow.compute as pc
 from pandas.api.types import union_categoricals
 
 from wwys.base.errors import InputError
-from wwys.base.files import needing_temporary_room
+from wwys.base.output import needing_temporary_room
 from wwys.base.parallel import Workers, workers
 from wwys.base.progress import progress_bar
-from wwys.corpus.posts import PostFiles, as_ids
+from wwys.corpus.columns import as_ids
+from wwys.corpus.posts import PostFiles
 from wwys.corpus.tokens import BREAK, USES, Tokenized, tokenize
 from wwys.numerics.arrays import Bools, Ints
 

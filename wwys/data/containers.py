@@ -11,7 +11,8 @@ from typing import TypeAlias
 import pandas as pd
 
 from wwys.base.errors import InputError, WwysError
-from wwys.base.files import PathLike, existing_file, needing_temporary_room
+from wwys.base.files import PathLike, existing_file
+from wwys.base.output import needing_temporary_room
 from wwys.base.text import listing, quoted
 from wwys.data.delimited import read_delimited
 from wwys.data.qualtrics import with_header_rows

@@ -15,6 +15,7 @@ _ABOUT = {
     "id": ("responseid", "recordid"),
     "start": ("startdate",),
     "end": ("enddate",),
+    "recorded": ("recordeddate",),
     "status": ("status", "responsetype"),
     "progress": ("progress",),
     "duration": ("durationinseconds", "duration"),

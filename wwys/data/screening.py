@@ -135,7 +135,7 @@ class Screen:
             rows = np.flatnonzero(ids.duplicated(keep=False) & ~again)
             rows = rows[~self._placeholders(ids[rows], column, len(frame))]
             order = pd.DataFrame(
-                {"late": ~exposed[rows], "start": self._time(frame.iloc[rows], "start")}
+                {"late": ~exposed[rows], "start": times(self.table, frame.iloc[rows], "start")}
             )
             rows = rows[order.sort_values(["late", "start"], kind="stable").index]
             again[rows[ids[rows].duplicated()]] = True
@@ -201,20 +201,20 @@ class Screen:
             raise self.table.mistake(frame.index[0], column, problem)
         return found
 
-    def _time(self, frame: pd.DataFrame, role: str) -> pd.DatetimeIndex:
-        """Times that are written year first.
-
-        Other spellings are ambiguous, and count as unknown.
-        """
-        texts = cells.stripped(frame[self.about[role]]) if role in self.about else [""] * len(frame)
-        return pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=True)
-
     def _seconds(self, frame: pd.DataFrame) -> Floats:
         if "duration" in self.about:
             return cells.numbers(self.table, frame[self.about["duration"]])
         if not {"start", "end"} <= set(self.about):
             return np.full(len(frame), np.nan)
-        return np.asarray((self._time(frame, "end") - self._time(frame, "start")).total_seconds())
+        taken = times(self.table, frame, "end") - times(self.table, frame, "start")
+        return np.asarray(taken.total_seconds())
+
+
+def times(table: Table, frame: pd.DataFrame, role: str) -> pd.DatetimeIndex:
+    """Each row's ``start``, ``end`` or ``recorded`` time, or NaT where it is not known."""
+    about = about_columns(table)
+    texts = cells.stripped(frame[about[role]]) if role in about else [""] * len(frame)
+    return pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=True)
 
 
 def _odd_status(text: str) -> str:

@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 from wwys.base.errors import InputError
-from wwys.base.files import PathLike, staged_file
+from wwys.base.files import PathLike
+from wwys.base.output import staged_file
 from wwys.base.text import counted, listing, match_key, near_miss, quoted
 from wwys.data import Responses
 from wwys.measurement.document import Document, Fit, PhraseRecord

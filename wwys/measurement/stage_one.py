@@ -7,7 +7,8 @@ import numpy as np
 
 from wwys import stan
 from wwys.base.errors import FitError, InputError
-from wwys.base.files import PathLike, check_file
+from wwys.base.files import PathLike
+from wwys.base.output import check_file
 from wwys.base.progress import log
 from wwys.base.text import check_choice, counted, listing, match_key, quoted
 from wwys.base.version import __version__

@@ -9,7 +9,8 @@ import pandas as pd
 
 from wwys import stan
 from wwys.base.errors import InputError
-from wwys.base.files import PathLike, staged_file
+from wwys.base.files import PathLike
+from wwys.base.output import staged_file
 from wwys.base.progress import progress_bar
 from wwys.base.spreadsheets import write_csv
 from wwys.base.text import check_choice, counted

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from wwys.base.errors import InputError
-from wwys.base.files import PathLike, read_text, staged_file
+from wwys.base.files import PathLike, read_text
+from wwys.base.output import staged_file
 from wwys.base.text import match_key
 from wwys.data import cells
 from wwys.data.containers import open_table

@@ -9,14 +9,16 @@ import pandas as pd
 from scipy import sparse
 
 from wwys.base.errors import InputError
-from wwys.base.files import PathLike, check_file, staged_folder
+from wwys.base.files import PathLike
+from wwys.base.output import check_file, staged_folder
 from wwys.base.progress import log
 from wwys.base.spreadsheets import write_csv
 from wwys.base.templates import environment, inline_script
 from wwys.base.text import counted, listing
 from wwys.corpus.authors import Authors
+from wwys.corpus.columns import find_column
 from wwys.corpus.counting import frequent_terms, group_counts, post_counts
-from wwys.corpus.posts import PostFiles, Posts, find_column
+from wwys.corpus.posts import PostFiles, Posts
 from wwys.corpus.store import Corpus, open_corpus
 from wwys.data.containers import TableLike
 from wwys.numerics.arrays import Bools, Floats, Ints

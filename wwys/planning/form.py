@@ -12,7 +12,8 @@ import pandas as pd
 import yaml
 
 from wwys.base.errors import InputError
-from wwys.base.files import PathLike, staged_folder
+from wwys.base.files import PathLike
+from wwys.base.output import staged_folder
 from wwys.base.text import listing, match_key
 from wwys.measurement import CalibrationLike, load_calibration
 from wwys.measurement.lopsided import lopsided

@@ -10,7 +10,8 @@ from typing import Any
 import pandas as pd
 
 from wwys.base.errors import InputError
-from wwys.base.files import PathLike, read_text, staged_file
+from wwys.base.files import PathLike, read_text
+from wwys.base.output import staged_file
 from wwys.base.templates import environment
 from wwys.base.text import markdown_text
 from wwys.base.version import __version__

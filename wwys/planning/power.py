@@ -13,7 +13,8 @@ from scipy.special import ndtri
 
 from wwys import stan
 from wwys.base.errors import InputError
-from wwys.base.files import PathLike, check_file, staged_folder
+from wwys.base.files import PathLike
+from wwys.base.output import check_file, staged_folder
 from wwys.base.parallel import replicate
 from wwys.base.spreadsheets import write_csv
 from wwys.base.text import listing, match_key, quoted

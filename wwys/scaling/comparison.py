@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from wwys.base.errors import InputError
-from wwys.base.files import PathLike, staged_files
+from wwys.base.files import PathLike
+from wwys.base.output import staged_files
 from wwys.base.spreadsheets import write_csv
 from wwys.base.text import listing
 from wwys.corpus.authors import Authors

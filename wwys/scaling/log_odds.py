@@ -7,7 +7,7 @@ from scipy import sparse
 
 from wwys.base.errors import FitError, InputError
 from wwys.base.text import counted, listing, quoted
-from wwys.corpus.posts import find_column
+from wwys.corpus.columns import find_column
 from wwys.corpus.tokens import BREAK, tokenize
 from wwys.data import cells
 from wwys.data.containers import TableLike, open_table

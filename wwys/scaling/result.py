@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, Final
 import pandas as pd
 
 from wwys.base.errors import InputError
-from wwys.base.files import PathLike, check_file, read_text, staged_files
+from wwys.base.files import PathLike, read_text
+from wwys.base.output import check_file, staged_files
 from wwys.base.spreadsheets import write_csv
 from wwys.base.text import counted
 

@@ -11,7 +11,8 @@ import pandas as pd
 
 from wwys import stan
 from wwys.base.errors import FitError, InputError
-from wwys.base.files import PathLike, check_file
+from wwys.base.files import PathLike
+from wwys.base.output import check_file
 from wwys.base.text import check_choice, listing, quoted
 from wwys.corpus.authors import Authors
 from wwys.corpus.matrices import read_pairs

@@ -8,7 +8,8 @@ import pandas as pd
 
 from wwys import stan
 from wwys.base.errors import InputError
-from wwys.base.files import PathLike, staged_file
+from wwys.base.files import PathLike
+from wwys.base.output import staged_file
 from wwys.base.spreadsheets import write_csv
 from wwys.base.text import counted
 from wwys.measurement import CalibrationLike, load_calibration

@@ -15,7 +15,7 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from wwys.base.errors import EngineError, InputError
-from wwys.base.files import needing_temporary_room, staged_file
+from wwys.base.output import needing_temporary_room, staged_file
 from wwys.base.progress import log
 from wwys.stan.draws import STATISTICS, Draws
 from wwys.stan.interface import Settings, Values

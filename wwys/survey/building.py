@@ -8,7 +8,8 @@ from pathlib import Path
 import pandas as pd
 
 from wwys.base.errors import InputError
-from wwys.base.files import PathLike, staged_folder
+from wwys.base.files import PathLike
+from wwys.base.output import staged_folder
 from wwys.base.spreadsheets import write_csv
 from wwys.base.text import counted, listing, match_key
 from wwys.measurement.lopsided import lopsided

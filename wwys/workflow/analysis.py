@@ -14,7 +14,8 @@ from markupsafe import escape
 
 from wwys import stan
 from wwys.base.errors import InputError
-from wwys.base.files import PathLike, check_folder, staged_folder
+from wwys.base.files import PathLike
+from wwys.base.output import check_folder, staged_folder
 from wwys.base.progress import log
 from wwys.base.spreadsheets import write_csv
 from wwys.base.text import check_choice, match_key, quoted

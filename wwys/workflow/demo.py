@@ -7,7 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from wwys.base.errors import InputError
-from wwys.base.files import PathLike, staged_folder
+from wwys.base.files import PathLike
+from wwys.base.output import staged_folder
 from wwys.base.resources import TEMPLATES
 from wwys.simulation.fielding import simulate
 from wwys.study import load_study

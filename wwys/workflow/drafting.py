@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wwys.base.errors import InputError
-from wwys.base.files import PathLike, staged_folder
+from wwys.base.files import PathLike
+from wwys.base.output import staged_folder
 from wwys.base.resources import TEMPLATES
 from wwys.base.templates import environment
 from wwys.data.containers import TableLike
