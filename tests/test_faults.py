@@ -24,7 +24,7 @@ from tests.conftest import unavailable
 from tests.studies import make_study, simulate, write_study
 from tests.test_output import contents
 from wwys import stan
-from wwys.base.output import staged_files, staged_folder
+from wwys.base.output import Outputs
 from wwys.base.parallel import workers
 from wwys.base.resources import STAN, TEMPLATES
 from wwys.cli import main
@@ -33,8 +33,8 @@ from wwys.stan.cmdstan import cache_folder
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
 
 STORED = Path(__file__).with_name("stored")
-ANALYZE = ["analyze", "study.yaml", "data.csv", "--out", "out"]
-CALIBRATE = ["calibrate", "study.yaml", "data.csv", "--out", "c.json"]
+ANALYZE = ["analyze", "study.yaml", "data.csv", "--out", "out", "--overwrite"]
+CALIBRATE = ["calibrate", "study.yaml", "data.csv", "--out", "c.json", "--overwrite"]
 
 
 @pytest.fixture
@@ -190,7 +190,7 @@ def test_a_full_disk_is_named_and_spares_earlier_results(folder, capsys, command
         status = main([*command, "--method", "laplace"])
     said = capsys.readouterr().err
     assert status == 2 and contents(folder) == before
-    assert f"{folder / command[-1]}: {os.strerror(errno.EFBIG)}. Earlier results" in said
+    assert f"{folder / command[-2]}: {os.strerror(errno.EFBIG)}. Earlier results" in said
 
 
 def test_a_full_temporary_folder_is_named(folder):
@@ -279,6 +279,7 @@ def test_two_commands_into_one_folder_leave_one_whole_result(folder, frame):
     assert {str(name) for name, text in contents(folder / "out").items() if text is not False} == {
         *record["files"],
         "run.json",
+        ".wwys.json",
     }
     assert not list(folder.rglob(".wwys-*"))
 
@@ -291,29 +292,30 @@ def test_runs_that_finish_together_do_not_mix(tmp_path, monkeypatch, kind):
         out.mkdir()
 
     def write(text):
-        with (
-            staged_files([out / n for n in names]) if kind == "files" else staged_folder(out)
-        ) as staged:
-            for file in staged if kind == "files" else [staged / n for n in names]:
-                file.write_text(text)
+        if kind == "files":
+            outputs = Outputs.of_file("test", out / "a", others=[out / "b", out / "c"])
+        else:
+            outputs = Outputs.of_folder("test", out, names)
+        with outputs.staged() as staged:
+            for name in names:
+                (staged.folder / name).write_text(text)
 
     second = threading.Thread(target=write, args=["second"])
 
     def interleaved(move):
         def moved(source, target):
-            if source.name in ("b", "new") and second.ident is None:
+            if source.name == "b" and second.ident is None:
                 second.start()
                 second.join(0.5)
             return move(source, target)
 
         return moved
 
-    for name in ("rename", "replace"):
-        monkeypatch.setattr(Path, name, interleaved(getattr(Path, name)))
+    monkeypatch.setattr(Path, "replace", interleaved(Path.replace))
     write("first")
     second.join()
-    last = b"first" if kind == "new folder" else b"second"
-    assert contents(out) == {Path(name): last for name in names}
+    (out / ".wwys.json").unlink()
+    assert contents(out) == {Path(name): b"second" for name in names}
 
 
 # Bad files

@@ -13,7 +13,7 @@ import pytest
 
 import wwys
 from tests.studies import make_study, simulate, study_content, write_study
-from wwys.base.output import staged_folder
+from wwys.base.output import Outputs
 from wwys.cli import main
 
 EFFECT = (
@@ -95,7 +95,7 @@ def test_data_named_like_an_output_is_never_replaced(folder, capsys):
     assert "is an input" in capsys.readouterr().err and contents(folder) == before
 
 
-@pytest.mark.parametrize("failing_move", range(4))
+@pytest.mark.parametrize("failing_move", range(5))
 def test_a_failed_move_restores_the_earlier_files(tmp_path, monkeypatch, failing_move):
     for name in ("a", "b", "mine"):
         (tmp_path / name).write_text("old")
@@ -107,9 +107,10 @@ def test_a_failed_move_restores_the_earlier_files(tmp_path, monkeypatch, failing
         return real(source, target)
 
     monkeypatch.setattr(Path, "replace", replace)
-    with pytest.raises(PermissionError), staged_folder(tmp_path) as staged:
+    outputs = Outputs.of_folder("test", tmp_path, ["a", "b"], overwrite=True)
+    with pytest.raises(PermissionError), outputs.staged() as staged:
         for name in ("a", "b"):
-            (staged / name).write_text("new")
+            (staged.folder / name).write_text("new")
     assert contents(tmp_path) == before
 
 
@@ -122,7 +123,7 @@ def test_an_interrupted_run_leaves_earlier_results(folder, stop):
     before = contents(folder)
     command = [sys.executable, "-m", "wwys", "analyze", "study.yaml", "data.csv", "--out", "out"]
     with subprocess.Popen(
-        [*command, "--engine", "embedded"], stderr=subprocess.PIPE, text=True
+        [*command, "--overwrite", "--engine", "embedded"], stderr=subprocess.PIPE, text=True
     ) as job:
         assert "Calibrating" in job.stderr.readline()
         job.send_signal(stop)

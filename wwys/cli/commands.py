@@ -21,13 +21,13 @@ def _print_notes(notes: Iterable[str]) -> None:
 
 def demo(options: Namespace) -> None:
     """Run a whole simulated study, and set the results beside the truth."""
-    print(wwys.demo(options.out, **_pick(options, "method engine seed")))
+    print(wwys.demo(options.out, **_pick(options, "overwrite method engine seed")))
     print(f"Open {Path(options.out) / 'report.html'}")
 
 
 def init(options: Namespace) -> None:
     """Write a commented study file to edit."""
-    draft = wwys.init(options.folder, **_pick(options, "from_export language templates"))
+    draft = wwys.init(options.folder, **_pick(options, "from_export language templates overwrite"))
     print(f"Wrote {draft.path}.", *(f"Check: {remark}" for remark in draft.to_check), sep="\n")
     if options.language:
         print("Its texts are in English and its questions are American: translate and adapt them.")
@@ -35,7 +35,7 @@ def init(options: Namespace) -> None:
 
 def discover(options: Namespace) -> None:
     """Find candidate phrases in posts whose authors' sides are known."""
-    chosen = _pick(options, f"out region top penalty {_CORPUS}")
+    chosen = _pick(options, f"out overwrite region top penalty {_CORPUS}")
     print(wwys.discover(**chosen))
     print(f"Wrote {options.out}. Review the candidates in {options.out.removesuffix('.csv')}.html")
 
@@ -48,14 +48,18 @@ def add(options: Namespace) -> None:
 
 def form(options: Namespace) -> None:
     """Choose the phrases that measure both traits best."""
-    print(wwys.choose_form(**_pick(options, "study length fixed pool must topics calibration out")))
+    print(
+        wwys.choose_form(
+            **_pick(options, "study length fixed pool must topics calibration out overwrite")
+        )
+    )
 
 
 def power(options: Namespace) -> None:
     """Estimate power by simulation, through the real estimator."""
     names = (
         "study n effects out calibration lengths phrase_tests recalibrate replications seed "
-        "scheduler"
+        "scheduler overwrite"
     )
     print(wwys.power(**_pick(options, names)))
 
@@ -67,7 +71,7 @@ def pilot(options: Namespace) -> None:
 
 def plan(options: Namespace) -> None:
     """Write an analysis plan to pre-register."""
-    wwys.plan(**_pick(options, "study n out"))
+    wwys.plan(**_pick(options, "study n out overwrite"))
     print(
         f"Wrote {options.out}. Name it as `plan:` in the study file, and the report will list "
         "departures."
@@ -76,13 +80,13 @@ def plan(options: Namespace) -> None:
 
 def build(options: Namespace) -> None:
     """Make the Qualtrics survey, a preview of it and a codebook."""
-    print(wwys.build(options.study, **_pick(options, "out block_only")))
+    print(wwys.build(options.study, **_pick(options, "out overwrite block_only")))
     print(f"Open {Path(options.out) / 'preview.html'}, then import survey.qsf into Qualtrics.")
 
 
 def simulate(options: Namespace) -> None:
     """Write an export of the survey, as answered by simulated people."""
-    chosen = _pick(options, "out effects calibration dropout skip dont_know numeric seed")
+    chosen = _pick(options, "out overwrite effects calibration dropout skip dont_know numeric seed")
     _print_notes(wwys.simulate(options.study, options.n, **chosen).notes)
     print(f"Wrote {options.out}: {options.n:,} responses.")
 
@@ -102,7 +106,9 @@ def check(options: Namespace) -> int:
 def calibrate(options: Namespace) -> None:
     """Stage one: estimate each phrase's slant and thresholds."""
     result = wwys.calibrate(
-        options.study, *options.data, **_pick(options, "others extend out method engine seed")
+        options.study,
+        *options.data,
+        **_pick(options, "others extend out overwrite method engine seed"),
     )
     _print_notes(result.notes)
     print(
@@ -113,7 +119,9 @@ def calibrate(options: Namespace) -> None:
 def score(options: Namespace) -> None:
     """Stage two: place respondents, with the phrases held fixed."""
     result = wwys.score(
-        options.study, options.data, **_pick(options, "calibration out scoring engine seed")
+        options.study,
+        options.data,
+        **_pick(options, "calibration out overwrite scoring engine seed"),
     )
     for reason, n in result.exclusions.groupby("reason")["n"].sum().items():
         print(f"Not scored ({reason}): {n:,}")
@@ -122,7 +130,9 @@ def score(options: Namespace) -> None:
 
 def analyze(options: Namespace) -> None:
     """The main job: both stages, the effects of each context, and a report."""
-    chosen = _pick(options, "others out calibration posts follows method scoring engine seed")
+    chosen = _pick(
+        options, "others out overwrite calibration posts follows method scoring engine seed"
+    )
     print(wwys.analyze(options.study, options.data, **chosen))
     print(f"Open {Path(options.out) / 'report.html'}")
 
@@ -136,6 +146,5 @@ def scale(options: Namespace) -> None:
 
 def compare(options: Namespace) -> None:
     """Set ideal points beside each other, known scores and WWYS scores."""
-    print(
-        wwys.compare(options.estimates, **_pick(options, "authors known id label left right out"))
-    )
+    chosen = _pick(options, "authors known id label left right out overwrite")
+    print(wwys.compare(options.estimates, **chosen))

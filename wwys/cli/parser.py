@@ -10,6 +10,10 @@ from wwys.cli import commands
 _SCALERS = (
     "ca, spectral, embedding, classifier, anchored, log-odds, wordscores, wordfish, spatial, joint"
 )
+_WRITERS = (
+    *("demo", "init", "discover", "form", "power", "plan", "build", "simulate"),
+    *("calibrate", "score", "analyze", "scale", "compare"),
+)
 _DEFAULT = "default: %(default)s"
 _MANY: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
 
@@ -120,7 +124,9 @@ def make_parser() -> ArgumentParser:
     _truth(sub)
     sub.add_argument("--dropout", metavar="[CONTEXT=]RATE", help="default: 0.03", **_MANY)
     sub.add_argument("--skip", metavar="RATE", type=float, default=0.01, help=_DEFAULT)
-    sub.add_argument("--dont-know", metavar="RATE", type=float, default=0.03, help=_DEFAULT)
+    sub.add_argument(
+        "--dont-know", metavar="RATE", type=float, help="if the survey offers it; default: 0.03"
+    )
     sub.add_argument("--numeric", action="store_true", help="numbers in place of choice text")
 
     sub = command(commands.inspect, study=False)
@@ -196,6 +202,13 @@ def make_parser() -> ArgumentParser:
     }.items():
         sub.add_argument(f"--{option}", help=meaning)
     sub.add_argument("--out", metavar="FILE", help="the CSV to write, beside its plot")
+
+    for name in _WRITERS:
+        choices.choices[name].add_argument(
+            "--overwrite",
+            action="store_true",
+            help="replace files that wwys did not write, or that have changed since",
+        )
     return parser
 
 

@@ -1,6 +1,5 @@
 """A corpus as word ids, kept on disk in shards so that memory holds only a few at a time."""
 
-import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +17,7 @@ from wwys.base.errors import InputError
 from wwys.base.output import needing_temporary_room
 from wwys.base.parallel import Workers, workers
 from wwys.base.progress import progress_bar
+from wwys.base.temporary import temporary_folder
 from wwys.corpus.columns import as_ids
 from wwys.corpus.posts import PostFiles
 from wwys.corpus.tokens import BREAK, USES, Tokenized, tokenize
@@ -127,7 +127,7 @@ def open_corpus(
     uses, dropped, rows = np.zeros((1, len(USES)), int), Counter[str](), 0
     parts: list[tuple[Ints, Ints, Ints]] = []
     times, waves, shards = [], [], list[Path]()
-    with tempfile.TemporaryDirectory(prefix="wwys-") as folder, workers(scheduler) as pool:
+    with temporary_folder() as folder, workers(scheduler) as pool:
         with progress_bar("Reading", 0, "posts") as advance:
             for batch in pool.map(
                 partial(_prepare, reposts, mentions, language), filter(len, files)

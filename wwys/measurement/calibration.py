@@ -12,7 +12,7 @@ import pandas as pd
 
 from wwys.base.errors import InputError
 from wwys.base.files import PathLike
-from wwys.base.output import staged_file
+from wwys.base.output import Outputs
 from wwys.base.text import counted, listing, match_key, near_miss, quoted
 from wwys.data import Responses
 from wwys.measurement.document import Document, Fit, PhraseRecord
@@ -211,10 +211,14 @@ class Calibration:
                 parts.append(f'  "{key}": {json.dumps(value, ensure_ascii=False)}')
         return "{\n" + ",\n".join(parts) + "\n}\n"
 
-    def save(self, path: PathLike) -> None:
-        """Write the calibration as JSON. It holds no respondent's data."""
-        with staged_file(path, self.inputs) as file:
-            file.write_text(self.to_json(), encoding="utf-8")
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Write the calibration as JSON. It holds no respondent's data.
+
+        Without ``overwrite``, only wwys's own unchanged file is replaced.
+        """
+        outputs = Outputs.of_file("calibrate", path, inputs=self.inputs, overwrite=overwrite)
+        with outputs.staged() as staged:
+            staged.file.write_text(self.to_json(), encoding="utf-8")
 
     def to_arviz(self) -> Any:
         """Stan's draws of ``slant``, ``threshold`` and ``outspokenness_sd``, for ArviZ."""

@@ -8,13 +8,14 @@ import numpy as np
 from wwys import stan
 from wwys.base.errors import FitError, InputError
 from wwys.base.files import PathLike
-from wwys.base.output import check_file
+from wwys.base.output import Outputs, check_overwrite
 from wwys.base.progress import log
 from wwys.base.text import check_choice, counted, listing, match_key, quoted
 from wwys.base.version import __version__
 from wwys.data import DataLike, Responses, read_responses
 from wwys.measurement.calibration import Calibration
 from wwys.measurement.document import Document, Fit, PhraseRecord, Sample
+from wwys.measurement.inputs import files_of
 from wwys.measurement.lopsided import one_sided
 from wwys.measurement.pooling import Pool, make_pool
 from wwys.measurement.sampling import sample_phrases
@@ -38,6 +39,7 @@ def calibrate(
     others: Sequence[tuple[StudyLike, DataLike]] = (),
     extend: CalibrationLike | None = None,
     out: PathLike | None = None,
+    overwrite: bool = False,
     method: str = "stan",
     engine: str = "auto",
     seed: int = 1,
@@ -58,6 +60,8 @@ def calibrate(
         A calibration to add these phrases and scales to. Its own stay exactly as they are.
     out
         A file to save the calibration in.
+    overwrite
+        Replace files that wwys did not write, or that have changed since. Inputs never are.
     method
         ``"stan"`` samples the posterior by NUTS and reports its means. ``"laplace"`` reports the
         marginal mode and the curvature there, in a small fraction of the time.
@@ -77,18 +81,22 @@ def calibrate(
     check_choice(method, METHODS, "method")
     check_choice(engine, stan.ENGINES, "engine")
     stan.check_seed(seed)
+    check_overwrite(out, overwrite)
+    if convergence is not None and method != "stan":
+        raise InputError(f"convergence says when Stan may stop, so {method} has no use for it.")
     base = None if extend is None else load_calibration(extend)
     pairs = [*((study, source) for source in data), *((load_study(s), d) for s, d in others)]
+    inputs = tuple(files_of(pairs))
+    if base and base.path:
+        inputs += (base.path,)
+    if out is not None:
+        Outputs.of_file("calibrate", out, inputs=inputs, overwrite=overwrite).check()
     sets = [read_responses(s, d, for_effects=False, partial=len(data) > 1) for s, d in pairs]
     if not data:
         raise InputError("Give at least one data set to calibrate on.")
     prints = [responses.fingerprint() for responses in sets]
     if len({*prints}) < len(prints):
         raise InputError("Two of the data sets hold the same answers. Give each one once.")
-    paths = [*(s.path for s, _ in pairs), *(s.path for s in sets), base and base.path]
-    inputs = tuple(path for path in paths if path)
-    if out is not None:
-        check_file(out, inputs)
     pool = make_pool(sets, base)
     structure, counts = pool.structure, answer_counts(pool.answers, pool.structure.points)
     _check_design(study, pool, counts, base)
@@ -156,7 +164,7 @@ def calibrate(
     for each, _ in pairs:
         calibration.check_anchor(each)
     if out is not None:
-        calibration.save(out)
+        calibration.save(out, overwrite=overwrite)
     return calibration
 
 

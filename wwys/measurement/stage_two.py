@@ -10,11 +10,12 @@ import pandas as pd
 from wwys import stan
 from wwys.base.errors import InputError
 from wwys.base.files import PathLike
-from wwys.base.output import staged_file
+from wwys.base.output import Outputs, check_overwrite
 from wwys.base.progress import progress_bar
 from wwys.base.spreadsheets import write_csv
 from wwys.base.text import check_choice, counted
 from wwys.data import DataLike, read_responses
+from wwys.measurement.inputs import files_of
 from wwys.measurement.sampling import sample_respondents
 from wwys.measurement.storage import CalibrationLike, calibration_for
 from wwys.numerics.arrays import one_thread
@@ -42,9 +43,11 @@ class Scores:
         """The share of each trait's variance that the scores carry."""
         return pd.Series(reliability(self.posteriors.mean, self.posteriors.sd), index=TRAITS)
 
-    def save(self, path: PathLike) -> None:
-        with staged_file(path, self.inputs) as file:
-            write_csv(self.table, file)
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Write the table as CSV. Without ``overwrite``, only wwys's own file is replaced."""
+        outputs = Outputs.of_file("score", path, inputs=self.inputs, overwrite=overwrite)
+        with outputs.staged() as staged:
+            write_csv(self.table, staged.file)
 
     def plot(self) -> "Figure":
         """The respondent map: lexical ideology against outspokenness, by context."""
@@ -66,6 +69,7 @@ def score(
     calibration: CalibrationLike | None = None,
     *,
     out: PathLike | None = None,
+    overwrite: bool = False,
     scoring: str = "quadrature",
     engine: str = "auto",
     seed: int = 1,
@@ -78,17 +82,25 @@ def score(
         By default, the one that the study file names.
     out
         A CSV file to save the scores in.
+    overwrite
+        Replace files that wwys did not write, or that have changed since. Inputs never are.
     scoring
         ``"quadrature"`` integrates each posterior exactly. ``"stan"`` samples it, as the paper
         does, with ``engine`` and ``seed``; that is far slower, and serves as a check.
     """
     check_choice(scoring, SCORINGS, "scoring")
     stan.check_seed(seed)
+    check_overwrite(out, overwrite)
     study = load_study(study)
     if (calibration := calibration_for(study, calibration)) is None:
         raise InputError(
             "Scoring needs a calibration: give --calibration, or name one in the study file."
         )
+    inputs = tuple(files_of([(study, data)]))
+    if calibration.path:
+        inputs += (calibration.path,)
+    if out is not None:
+        Outputs.of_file("score", out, inputs=inputs, overwrite=overwrite).check()
     responses = read_responses(study, data, for_effects=False)
     aligned = calibration.align(study, responses)
     with progress_bar("Scoring", len(responses), "respondents") as advance:
@@ -103,8 +115,7 @@ def score(
     table["n_answered"] = responses.n_answered
     for flag, values in responses.roster.flags.items():
         table[re.sub(r"\W", "_", str(flag))] = values
-    inputs = tuple(path for path in (study.path, responses.path, calibration.path) if path)
     scores = Scores(table, responses.exclusions, posteriors, inputs)
     if out is not None:
-        scores.save(out)
+        scores.save(out, overwrite=overwrite)
     return scores

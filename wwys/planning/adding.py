@@ -6,7 +6,7 @@ from pathlib import Path
 
 from wwys.base.errors import InputError
 from wwys.base.files import PathLike, read_text
-from wwys.base.output import staged_file
+from wwys.base.output import replacing
 from wwys.base.text import match_key
 from wwys.data import cells
 from wwys.data.containers import open_table
@@ -37,7 +37,7 @@ def add_phrases(
     new = [phrase for key, phrase in {match_key(p): p for p in given}.items() if key not in known]
     if new:
         edited = with_phrases(text, str(study), "fixed" if fixed else "pool", new)
-        with staged_file(study) as file:
+        with replacing(study) as file:
             file.write_text(edited, encoding="utf-8", newline="")
             shutil.copymode(Path(study).expanduser(), file)
     return new

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from wwys.base.errors import InputError
 from wwys.base.files import PathLike
-from wwys.base.output import check_file, staged_folder
+from wwys.base.output import Outputs, check_overwrite
 from wwys.base.progress import log
 from wwys.base.spreadsheets import write_csv
 from wwys.base.templates import environment, inline_script
@@ -62,14 +62,14 @@ class Discovery:
         template = environment().get_template("planning/candidates.html")
         return template.render(found=self, **inline_script("planning/candidates.js"))
 
-    def save(self, path: PathLike) -> None:
-        """Write the table as CSV, and the review page beside it."""
-        file = check_file(path, self.inputs)
-        with staged_folder(file.parent, self.inputs) as folder:
-            write_csv(self.phrases, folder / file.name)
-            (folder / f"{file.name.removesuffix('.csv')}.html").write_text(
-                self.page(), encoding="utf-8"
-            )
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Write the table as CSV, and the review page beside it.
+
+        Without ``overwrite``, only wwys's own unchanged files are replaced.
+        """
+        with _outputs(path, self.inputs, overwrite).staged() as staged:
+            write_csv(self.phrases, staged.file)
+            staged.beside(".html").write_text(self.page(), encoding="utf-8")
 
     def __repr__(self) -> str:
         sides = self.phrases.groupby("side")["phrase"]
@@ -90,6 +90,7 @@ def discover(
     authors: TableLike,
     *,
     out: PathLike | None = None,
+    overwrite: bool = False,
     id: str | None = None,
     text: str | None = None,
     label: str | None = None,
@@ -109,6 +110,10 @@ def discover(
     ----------
     posts, authors
         Files or frames. ``id`` names the author's column in both, and ``text`` the post's.
+    out
+        A CSV file to save the phrases in, beside a page on which to review them.
+    overwrite
+        Replace files that wwys did not write, or that have changed since. Inputs never are.
     label, left, right
         The authors' column of parties, and its values for each side. Without ``left`` and
         ``right``, it is a score that is higher on the right.
@@ -136,8 +141,9 @@ def discover(
     inputs = tuple(path for path in (*files.paths, people.path) if path)
     if top < 1 or (penalty is not None and penalty <= 0):
         raise InputError("top and penalty must be above zero.")
+    check_overwrite(out, overwrite)
     if out is not None:
-        check_file(out, inputs)
+        _outputs(out, inputs, overwrite).check()
     with open_corpus(files, reposts=reposts, language=language, scheduler=scheduler) as corpus:
         data = regression(corpus, people, leaning, where, seed)
         log.info(
@@ -166,8 +172,12 @@ def discover(
         table, data.left_out, selection.path, selection.penalty, tuple(notes), inputs
     )
     if out is not None:
-        discovery.save(out)
+        discovery.save(out, overwrite=overwrite)
     return discovery
+
+
+def _outputs(path: PathLike, inputs: tuple[Path, ...], overwrite: bool) -> Outputs:
+    return Outputs.of_file("discover", path, [".html"], inputs=inputs, overwrite=overwrite)
 
 
 def regression(

@@ -13,7 +13,7 @@ import yaml
 
 from wwys.base.errors import InputError
 from wwys.base.files import PathLike
-from wwys.base.output import staged_folder
+from wwys.base.output import Outputs, check_overwrite
 from wwys.base.text import listing, match_key
 from wwys.measurement import CalibrationLike, load_calibration
 from wwys.measurement.lopsided import lopsided
@@ -39,6 +39,7 @@ class Form:
     reliability: pd.Series  #: expected, by trait
     precision: pd.DataFrame  #: a score's ``std_error`` along each ``trait``, for each ``form``
     notes: tuple[str, ...]
+    inputs: tuple[Path, ...] = ()
 
     def plot(self) -> "Figure":
         """A score's error along each trait, for this form and for all the candidates."""
@@ -46,9 +47,12 @@ class Form:
 
         return precision(self.precision)
 
-    def save(self, folder: PathLike) -> None:
-        """Write ``form.yaml``, a whole study file, and ``precision.png``."""
-        with staged_folder(folder, filter(None, [self.study.path])) as staged:
+    def save(self, folder: PathLike, *, overwrite: bool = False) -> None:
+        """Write ``form.yaml``, a whole study file, and ``precision.png``.
+
+        Without ``overwrite``, only wwys's own unchanged files are replaced.
+        """
+        with _outputs(folder, self.inputs, overwrite).staged() as staged:
             content = self.study.model_dump(mode="json", exclude_defaults=True)
             for key, named in {
                 "calibration": content,
@@ -57,8 +61,8 @@ class Form:
             }.items():
                 if key in named and (path := self.study.beside(named[key])).exists():
                     named[key] = os.path.relpath(path, Path(folder).expanduser())
-            (staged / "form.yaml").write_text(to_yaml(content) + "\n", encoding="utf-8")
-            self.plot().savefig(staged / "precision.png")
+            staged.file.write_text(to_yaml(content) + "\n", encoding="utf-8")
+            self.plot().savefig(staged.folder / "precision.png")
 
     def __repr__(self) -> str:
         chosen = self.study.phrases.model_dump(
@@ -86,6 +90,7 @@ def choose_form(
     topics: Sequence[str] = (),
     calibration: CalibrationLike | None = None,
     out: PathLike | None = None,
+    overwrite: bool = False,
 ) -> Form:
     """Maximise the traits' mean reliability, with as many left phrases as right ones.
 
@@ -99,11 +104,19 @@ def choose_form(
         how many the rest are drawn from (default: twice as many as are drawn).
     must, topics
         Phrases that everyone must see, and topics that must have a phrase.
+    out
+        A folder to save the study file and the plot in.
+    overwrite
+        Replace files that wwys did not write, or that have changed since. Inputs never are.
     """
     given = None if study is None else load_study(study)
     source = (calibration_for(given, calibration) if given else None) or load_calibration(
         calibration or BANK
     )
+    inputs = tuple(path for path in (given.path if given else None, source.path) if path)
+    check_overwrite(out, overwrite)
+    if out is not None:
+        _outputs(out, inputs, overwrite).check()
     candidates = given or load_study(
         {
             "scale": source.scale,
@@ -188,10 +201,16 @@ def choose_form(
         pd.Series(expected_reliability(np.tensordot(shares[roles], table, 1)), TRAITS),
         _precision(parameters, source.outspokenness_sd, forms),
         (*notes, *lopsided(candidates, source)),
+        inputs,
     )
     if out is not None:
-        form.save(out)
+        form.save(out, overwrite=overwrite)
     return form
+
+
+def _outputs(folder: PathLike, inputs: tuple[Path, ...], overwrite: bool) -> Outputs:
+    names = ["form.yaml", "precision.png"]
+    return Outputs.of_folder("form", folder, names, inputs=inputs, overwrite=overwrite)
 
 
 def _topics(study: Study) -> dict[str, Bools]:

@@ -4,14 +4,13 @@ import hashlib
 import json
 import re
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from wwys.base.errors import InputError
 from wwys.base.files import PathLike, read_text
-from wwys.base.output import staged_file
+from wwys.base.output import Outputs, check_overwrite
 from wwys.base.templates import environment
 from wwys.base.text import markdown_text
 from wwys.base.version import __version__
@@ -30,16 +29,16 @@ class Plan:
     calibration: str  #: a digest of its estimates, or a word for having none
 
 
-def plan(study: StudyLike, *, n: int | None = None, out: PathLike | None = None) -> str:
-    """The plan, in Markdown.
+def plan(
+    study: StudyLike, *, n: int | None = None, out: PathLike | None = None, overwrite: bool = False
+) -> str:
+    """Return the plan, in Markdown, and save it as ``out``.
 
-    An existing file is never replaced, since it may be a registered one.
+    A plan that is there already may be the registered one, so if it differs it is replaced only
+    with ``overwrite``.
     """
+    check_overwrite(out, overwrite)
     study = load_study(study)
-    if out is not None and Path(out).expanduser().exists():
-        raise InputError(
-            f"{out} exists, and may be the plan that was registered. Name another file."
-        )
     if n is not None and n < 1:
         raise InputError(f"n must be a number of respondents, not {n}.")
     calibration = calibration_for(study, None)
@@ -66,8 +65,9 @@ def plan(study: StudyLike, *, n: int | None = None, out: PathLike | None = None)
         record=json.dumps(record, indent=1, ensure_ascii=False),
     )
     if out is not None:
-        with staged_file(out) as file:
-            file.write_text(text, encoding="utf-8")
+        inputs = [study.path, calibration.path if calibration else None]
+        with Outputs.of_file("plan", out, inputs=inputs, overwrite=overwrite).staged() as staged:
+            staged.file.write_text(text, encoding="utf-8")
     return text
 
 

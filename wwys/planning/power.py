@@ -14,7 +14,7 @@ from scipy.special import ndtri
 from wwys import stan
 from wwys.base.errors import InputError
 from wwys.base.files import PathLike
-from wwys.base.output import check_file, staged_folder
+from wwys.base.output import Outputs, check_overwrite
 from wwys.base.parallel import replicate
 from wwys.base.spreadsheets import write_csv
 from wwys.base.text import listing, match_key, quoted
@@ -50,12 +50,14 @@ class Power:
 
         return power_curves(self.table)
 
-    def save(self, path: PathLike) -> None:
-        """Write the table as CSV, and the curves beside it as PNG."""
-        file = check_file(path, self.inputs)
-        with staged_folder(file.parent, self.inputs) as folder:
-            write_csv(self.table, folder / file.name)
-            self.plot().savefig(folder / f"{file.name.removesuffix('.csv')}.png")
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Write the table as CSV, and the curves beside it as PNG.
+
+        Without ``overwrite``, only wwys's own unchanged files are replaced.
+        """
+        with _outputs(path, self.inputs, overwrite).staged() as staged:
+            write_csv(self.table, staged.file)
+            self.plot().savefig(staged.beside(".png"))
 
     def __repr__(self) -> str:
         constant = [
@@ -73,6 +75,7 @@ def power(
     effects: Effects,
     *,
     out: PathLike | None = None,
+    overwrite: bool = False,
     calibration: CalibrationLike | None = None,
     lengths: Sequence[int] = (),
     phrase_tests: bool = False,
@@ -91,6 +94,10 @@ def power(
         Such as ``"stranger:outspokenness=-0.5"``, ``"lexical_ideology_spread=1.2"`` or
         ``"lexical_ideology@camp=liberal=0.3"``. Different effects act together. The same one
         given again, in another size, is simulated apart.
+    out
+        A CSV file to save the table in, beside its plot.
+    overwrite
+        Replace files that wwys did not write, or that have changed since. Inputs never are.
     calibration
         The true phrases, by default the study's calibration or the bank. Each study is analysed
         with it, unless ``recalibrate`` has each calibrate itself.
@@ -112,8 +119,9 @@ def power(
         raise InputError(
             f"Each n must be from {least} to {MAX_N:,}, and replications from 2 to {MAX_N:,}."
         )
+    check_overwrite(out, overwrite)
     if out is not None:
-        check_file(out, inputs)
+        _outputs(out, inputs, overwrite).check()
     phrases, notes = true_phrases(study, source)
     notes += lopsided(study, source)
     fixed = None if recalibrate else as_calibration(study, phrases, source, notes)
@@ -138,8 +146,12 @@ def power(
         )
     found = Power(table, tuple(notes), inputs)
     if out is not None:
-        found.save(out)
+        found.save(out, overwrite=overwrite)
     return found
+
+
+def _outputs(path: PathLike, inputs: tuple[Path, ...], overwrite: bool) -> Outputs:
+    return Outputs.of_file("power", path, [".png"], inputs=inputs, overwrite=overwrite)
 
 
 def _run(trials: Sequence[Trial], job: tuple[int, Sequence[int]]) -> Floats:

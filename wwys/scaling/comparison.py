@@ -10,7 +10,7 @@ import pandas as pd
 
 from wwys.base.errors import InputError
 from wwys.base.files import PathLike
-from wwys.base.output import staged_files
+from wwys.base.output import Outputs, check_overwrite
 from wwys.base.spreadsheets import write_csv
 from wwys.base.text import listing
 from wwys.corpus.authors import Authors
@@ -18,6 +18,7 @@ from wwys.corpus.posts import ID_NAMES
 from wwys.data.containers import TableLike
 from wwys.measurement import Scores
 from wwys.numerics.correlation import correlation
+from wwys.scaling.options import refuse_unused
 from wwys.scaling.result import Scaling
 
 if TYPE_CHECKING:
@@ -55,14 +56,14 @@ class Comparison:
 
         return agreement(self.estimates, self.leaning)
 
-    def save(self, path: PathLike) -> None:
-        """Write the correlations as CSV, and the plot beside them as PNG."""
-        with staged_files([path, f"{str(path).removesuffix('.csv')}.png"], self.inputs) as (
-            table,
-            picture,
-        ):
-            write_csv(self.correlations, table)
-            self.plot().savefig(picture)
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Write the correlations as CSV, and the plot beside them as PNG.
+
+        Without ``overwrite``, only wwys's own unchanged files are replaced.
+        """
+        with _outputs(path, self.inputs, overwrite).staged() as staged:
+            write_csv(self.correlations, staged.file)
+            self.plot().savefig(staged.beside(".png"))
 
     def __repr__(self) -> str:
         return self.correlations.to_string(index=False, float_format="{:.2f}".format)
@@ -78,6 +79,7 @@ def compare(
     left: str | None = None,
     right: str | None = None,
     out: PathLike | None = None,
+    overwrite: bool = False,
 ) -> Comparison:
     """Join measures by id, and correlate each pair.
 
@@ -88,12 +90,27 @@ def compare(
         mapping to name them.
     authors, known
         A table of authors, and its columns of known scores. Its labels give the sides.
+    id
+        The authors' column of ids; without ``authors``, that of each file of estimates.
+    out
+        A CSV file to save the correlations in, beside their plot.
+    overwrite
+        Replace files that wwys did not write, or that have changed since. Inputs never are.
     """
     named = (
         list(estimates.items())
         if isinstance(estimates, Mapping)
         else [(None, each) for each in estimates]
     )
+    if authors is None:
+        if known:
+            raise InputError("Known scores are columns of the authors' file. Give --authors.")
+        refuse_unused({"label": label, "left": left, "right": right}, "without --authors")
+    given = [*(each for _, each in named), authors]
+    inputs = tuple(Path(each) for each in given if isinstance(each, str | Path))
+    check_overwrite(out, overwrite)
+    if out is not None:
+        _outputs(out, inputs, overwrite).check()
     columns: dict[str, pd.Series] = {}
     for number, (name, each) in enumerate(named, start=1):
         usual = (
@@ -109,7 +126,7 @@ def compare(
             else each.table
             if isinstance(each, Scores)
             else each,
-            None,
+            id if authors is None else None,
             ("id", *ID_NAMES),
         )
         column = "estimate" if table.table.find("lexical_ideology") is None else "lexical_ideology"
@@ -118,8 +135,6 @@ def compare(
             column, "a heading of estimate"
         )
     people = None if authors is None else Authors.read(authors, id)
-    if known and people is None:
-        raise InputError("Known scores are columns of the authors' file. Give --authors.")
     columns |= {
         name: people.numbers(name, "--known")
         for name in ([known] if isinstance(known, str) else known)
@@ -127,13 +142,10 @@ def compare(
     }
     if empty := [name for name, values in columns.items() if values.isna().all()]:
         raise InputError(f"There are no numbers in {listing(empty)}.")
-    paths = [
-        each for each in [*(each for _, each in named), authors] if isinstance(each, str | Path)
-    ]
     found = Comparison(
         pd.DataFrame(columns),
         people and people.leaning_if_any(label, left, right),
-        tuple(map(Path, paths)),
+        inputs,
     )
     if found.correlations.empty:
         samples = "; ".join(
@@ -141,5 +153,9 @@ def compare(
         )
         raise InputError(f"A comparison needs two measures that share at least 4 ids: {samples}.")
     if out is not None:
-        found.save(out)
+        found.save(out, overwrite=overwrite)
     return found
+
+
+def _outputs(path: PathLike, inputs: tuple[Path, ...], overwrite: bool) -> Outputs:
+    return Outputs.of_file("compare", path, [".png"], inputs=inputs, overwrite=overwrite)

@@ -24,6 +24,8 @@ class Method:
         False  #: whether reposts and mentions count by default, as ties between people
     )
 
+    tables: str = ""  #: the side tables that a fit may give
+
     def load(self) -> Scaler:
         module, _, name = self.module.partition(".")
         found = import_module(f"wwys.scaling.{module}")
@@ -32,14 +34,32 @@ class Method:
 
 _FREE = "as_published min_authors dimension"
 METHODS = {
-    "ca": Method("correspondence", "either", f"{_FREE} dimensions"),
-    "spectral": Method("spectral", "either", f"{_FREE} dimensions weights tfidf", timelines=True),
+    "ca": Method("correspondence", "either", f"{_FREE} dimensions", tables="dimensions"),
+    "spectral": Method(
+        "spectral",
+        "either",
+        f"{_FREE} dimensions weights tfidf",
+        timelines=True,
+        tables="lexical_polarization",
+    ),
     "embedding": Method("embedding", "text", _FREE),
-    "classifier": Method("classifier", "text", "as_published min_authors splits curves", True),
-    "anchored": Method("anchored", "text", "as_published min_authors scores", True),
-    "log-odds": Method("log_odds", "text", "as_published min_authors terms", True),
+    "classifier": Method(
+        "classifier",
+        "text",
+        "as_published min_authors splits curves",
+        True,
+        tables="posts learning decay",
+    ),
+    "anchored": Method(
+        "anchored", "text", "as_published min_authors scores", True, tables="accuracy"
+    ),
+    "log-odds": Method(
+        "log_odds", "text", "as_published min_authors terms", True, tables="regression"
+    ),
     "wordscores": Method("wordscores", "text", "as_published min_authors scores", True),
-    "wordfish": Method("latent.wordfish", "text", f"{_FREE} fitting engine"),
-    "spatial": Method("latent.spatial", "follows", f"{_FREE} fitting engine"),
-    "joint": Method("latent.joint", "either", f"{_FREE} fitting engine", timelines=True),
+    "wordfish": Method("latent.wordfish", "text", f"{_FREE} fitting engine", tables="parameters"),
+    "spatial": Method("latent.spatial", "follows", f"{_FREE} fitting engine", tables="parameters"),
+    "joint": Method(
+        "latent.joint", "either", f"{_FREE} fitting engine", timelines=True, tables="parameters"
+    ),
 }

@@ -1,8 +1,9 @@
 """Settings of the scaling methods. Each method says which of them it uses."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from wwys.base.errors import InputError
 from wwys.data.containers import TableLike
 
 
@@ -28,3 +29,12 @@ class Options:
         None  #: a list of partisan terms, as edited from an earlier run's items
     )
     seed: int = 1
+
+
+def refuse_unused(options: Mapping[str, object], when: str) -> None:
+    """Stop if any of these options was given, since ``when`` says that it would be ignored."""
+    given = [name for name, value in options.items() if value is not None]
+    if given:
+        flags = " or ".join(f"--{name.replace('_', '-')}" for name in given)
+        them = "it" if len(given) == 1 else "them"
+        raise InputError(f"There is no use for {flags} {when}. Leave {them} out.")

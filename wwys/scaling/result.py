@@ -1,6 +1,7 @@
 """One result type for every method, and the saved fit that scores new authors."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Final
@@ -9,7 +10,7 @@ import pandas as pd
 
 from wwys.base.errors import InputError
 from wwys.base.files import PathLike, read_text
-from wwys.base.output import check_file, staged_files
+from wwys.base.output import Outputs
 from wwys.base.spreadsheets import write_csv
 from wwys.base.text import counted
 
@@ -115,24 +116,26 @@ class Scaling:
         return author_map(self.authors, self.sides)
 
     def save(
-        self, path: PathLike, items: PathLike | None = None, fit: PathLike | None = None
+        self,
+        path: PathLike,
+        items: PathLike | None = None,
+        fit: PathLike | None = None,
+        *,
+        overwrite: bool = False,
     ) -> None:
-        """Write the estimates, and beside them ``NAME.unscored.csv`` and each further table."""
-        file = check_file(path, self.inputs)
-        stem = file.name.removesuffix(".csv")
-        tables: dict[PathLike, pd.DataFrame] = {file: self.authors}
-        tables |= {
-            file.with_name(f"{stem}.{n}.csv"): t
-            for n, t in ({"unscored": self.unscored} | self.tables).items()
-        }
-        targets = [*tables, *filter(None, [items, fit])]
-        with staged_files(targets, self.inputs) as staged:
-            for target, table in zip(
-                staged, [*tables.values(), *[self.items] * bool(items)], strict=False
-            ):
-                write_csv(table, target)
+        """Write the estimates, and beside them ``NAME.unscored.csv`` and each further table.
+
+        Without ``overwrite``, only wwys's own unchanged files are replaced.
+        """
+        outputs = scaling_outputs(path, self.tables, [items, fit], self.inputs, overwrite)
+        with outputs.staged() as staged:
+            write_csv(self.authors, staged.file)
+            for name, table in ({"unscored": self.unscored} | self.tables).items():
+                write_csv(table, staged.beside(f".{name}.csv"))
+            if items:
+                write_csv(self.items, staged.path_for(items))
             if fit:
-                staged[-1].write_text(self.fit.to_json(), encoding="utf-8")
+                staged.path_for(fit).write_text(self.fit.to_json(), encoding="utf-8")
 
     def __repr__(self) -> str:
         lines = [f"{self.method}: {counted(len(self.authors), 'author')} scored."]
@@ -141,3 +144,16 @@ class Scaling:
             for reason, n in self.unscored["reason"].value_counts().items()
         ]
         return "\n".join([*lines, *(f"Note: {note}" for note in self.notes)])
+
+
+def scaling_outputs(
+    path: PathLike,
+    tables: Iterable[str],
+    others: Iterable[PathLike | None],
+    inputs: tuple[Path, ...],
+    overwrite: bool,
+) -> Outputs:
+    """The estimates, the side ``tables`` of these names, and any files of items and of the fit."""
+    endings = [f".{name}.csv" for name in ("unscored", *tables)]
+    named = [other for other in others if other]
+    return Outputs.of_file("scale", path, endings, others=named, inputs=inputs, overwrite=overwrite)

@@ -12,7 +12,7 @@ import pandas as pd
 from wwys import stan
 from wwys.base.errors import FitError, InputError
 from wwys.base.files import PathLike
-from wwys.base.output import check_file
+from wwys.base.output import check_overwrite
 from wwys.base.text import check_choice, listing, quoted
 from wwys.corpus.authors import Authors
 from wwys.corpus.matrices import read_pairs
@@ -21,7 +21,7 @@ from wwys.corpus.store import Corpus, open_corpus
 from wwys.data.containers import TableLike
 from wwys.scaling.methods import METHODS
 from wwys.scaling.options import Options
-from wwys.scaling.result import Outcome, SavedFit, Scaling, load_fit
+from wwys.scaling.result import Outcome, SavedFit, Scaling, load_fit, scaling_outputs
 from wwys.scaling.sources import Sources
 
 UNRELATED = 0.3  # a correlation with the authors' sides that is clearly under this is not ideology
@@ -38,6 +38,7 @@ def scale(
     out: PathLike | None = None,
     items_out: PathLike | None = None,
     fit_out: PathLike | None = None,
+    overwrite: bool = False,
     fit: SavedFit | Scaling | PathLike | None = None,
     id: str | None = None,
     text: str | None = None,
@@ -59,6 +60,10 @@ def scale(
     posts, counts, follows, authors
         Files or frames. ``counts`` has a row for each author and word, in place of ``posts``.
         ``id`` names the author in all of them.
+    out, items_out, fit_out
+        Files to save the authors' estimates, the items' estimates and the fit in.
+    overwrite
+        Replace files that wwys did not write, or that have changed since. Inputs never are.
     label, left, right
         The authors' column of parties, and its values for each side; or a score alone.
     right_anchor
@@ -86,8 +91,7 @@ def scale(
         options.terms,
     ]
     inputs = tuple(Path(path).expanduser() for path in given if isinstance(path, str | Path))
-    for path in filter(None, [out, items_out, fit_out]):
-        check_file(path, inputs)
+    check_overwrite(out, overwrite)
     if (items_out or fit_out) and not out:
         raise InputError("items_out and fit_out go with out. Give that too.")
     if saved and saved.method != method:
@@ -102,6 +106,10 @@ def scale(
         raise InputError("Give --posts or --counts, not both.")
     if takes == "follows" or (method == "ca" and networks):
         posts = counts = None
+    if out is not None:
+        tables = [] if saved else METHODS[method].tables.split()
+        tables += ["waves"] if wave else []
+        scaling_outputs(out, tables, [items_out, fit_out], inputs, overwrite).check()
     files = None if posts is None else PostFiles.of(posts, id, text, wave)
     people = None if authors is None else Authors.read(authors, id)
     leaning = people.leaning_if_any(label, left, right) if people else None
@@ -119,7 +127,7 @@ def scale(
             raise InputError(f"No file has a column {quoted(wave)} with waves in it.")
         result = replace(run(method, sources, options, saved, right_anchor), inputs=inputs)
     if out is not None:
-        result.save(out, items_out, fit_out)
+        result.save(out, items_out, fit_out, overwrite=overwrite)
     return result
 
 

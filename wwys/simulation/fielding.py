@@ -9,7 +9,7 @@ import pandas as pd
 from wwys import stan
 from wwys.base.errors import InputError
 from wwys.base.files import PathLike
-from wwys.base.output import staged_file
+from wwys.base.output import Outputs, check_overwrite
 from wwys.base.spreadsheets import write_csv
 from wwys.base.text import counted
 from wwys.measurement import CalibrationLike, load_calibration
@@ -27,6 +27,7 @@ from wwys.survey import build
 
 MAX_CELLS = 10**8  # respondents times phrases
 DROPOUT = 0.03
+DONT_KNOW = 0.03
 STRAY = 0.004  # the share of rows that are previews; likewise spam, and repeat visits
 
 
@@ -38,11 +39,10 @@ class Simulation:
     notes: tuple[str, ...]
     inputs: tuple[Path, ...] = ()
 
-    def save(self, path: PathLike) -> None:
-        if Path(path).suffix.lower() != ".csv":
-            raise InputError(f"A simulated export is CSV, so {path} must end in .csv.")
-        with staged_file(path, self.inputs) as file:
-            write_csv(self.export, file)
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Write the export as CSV. Without ``overwrite``, only wwys's own file is replaced."""
+        with _outputs(path, self.inputs, overwrite).staged() as staged:
+            write_csv(self.export, staged.file)
 
     def __repr__(self) -> str:
         return f"<Simulation: {counted(len(self.truth), 'response')}>"
@@ -53,11 +53,12 @@ def simulate(
     n: int,
     *,
     out: PathLike | None = None,
+    overwrite: bool = False,
     effects: Effects = (),
     calibration: CalibrationLike | None = None,
     dropout: Rates = DROPOUT,
     skip: float = 0.01,
-    dont_know: float = 0.03,
+    dont_know: float | None = None,
     numeric: bool = False,
     seed: int = 1,
 ) -> Simulation:
@@ -67,6 +68,10 @@ def simulate(
 
     Parameters
     ----------
+    out
+        A CSV file to save the export in.
+    overwrite
+        Replace files that wwys did not write, or that have changed since. Inputs never are.
     effects
         Such as ``{"stranger:outspokenness": -0.5}``, in model units. Leave the context out to
         give every context but the control the effect.
@@ -75,7 +80,8 @@ def simulate(
     dropout
         The share who leave on seeing the phrases: one number, or one for each context.
     skip, dont_know
-        The chance of skipping a question, and of not knowing a phrase where that is offered.
+        The chance of skipping a question, and of not knowing a phrase. The second is for a
+        survey that offers that answer, and is 0.03 by default.
     numeric
         Export numbers in place of choice text.
     """
@@ -84,6 +90,16 @@ def simulate(
     stan.check_seed(seed)
     if not 1 <= n <= (most := min(10**6, MAX_CELLS // len(study.phrases.all))):
         raise InputError(f"n must be from 1 to {most:,}, not {n:,}.")
+    if dont_know and not study.survey.dont_know:
+        raise InputError(
+            f'The survey of {study.source} does not offer "don\'t know", so --dont-know has no '
+            "use. Set survey.dont_know to true, or leave the option out."
+        )
+    dont_know = DONT_KNOW if dont_know is None else dont_know
+    inputs = tuple(path for path in (study.path, source.path) if path)
+    check_overwrite(out, overwrite)
+    if out is not None:
+        _outputs(out, inputs, overwrite).check()
     phrases, notes = true_phrases(study, source)
     truth = Truth(phrases, source.outspokenness_sd, effect_table(study, effects))
     rates = check_rate(skip, "skip rate"), check_rate(dont_know, "rate of not knowing")
@@ -100,8 +116,13 @@ def simulate(
     export = export_table(qsf, walk, status, numeric, rng)
     traits = pd.DataFrame(people.traits, columns=TRAITS)
     traits.insert(0, "respondent", export["ResponseId"].to_numpy()[2:])
-    inputs = tuple(path for path in (study.path, source.path) if path)
     simulation = Simulation(export, traits, people.answers, tuple(notes), inputs)
     if out is not None:
-        simulation.save(out)
+        simulation.save(out, overwrite=overwrite)
     return simulation
+
+
+def _outputs(path: PathLike, inputs: tuple[Path, ...], overwrite: bool) -> Outputs:
+    if Path(path).suffix.lower() != ".csv":
+        raise InputError(f"A simulated export is CSV, so {path} must end in .csv.")
+    return Outputs.of_file("simulate", path, inputs=inputs, overwrite=overwrite)

@@ -6,8 +6,9 @@ import os
 import platform
 import shutil
 import tempfile
+import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import cmdstanpy
@@ -15,8 +16,9 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from wwys.base.errors import EngineError, InputError
-from wwys.base.output import needing_temporary_room, staged_file
+from wwys.base.output import needing_temporary_room, replacing
 from wwys.base.progress import log
+from wwys.base.temporary import temporary_folder
 from wwys.stan.draws import STATISTICS, Draws
 from wwys.stan.interface import Settings, Values
 
@@ -66,14 +68,16 @@ class CmdStanProgram:
             raise UnusableError(
                 f"{executable} does not run. Delete it, and it will be compiled again.\n{error}"
             ) from None
-        self._folder = tempfile.TemporaryDirectory(prefix="wwys-")
-        self._data = str(Path(self._folder.name) / "data.json")
+        lifetime = ExitStack()  # the folder lasts as long as this program does
+        weakref.finalize(self, lifetime.close)
+        self._folder = lifetime.enter_context(temporary_folder())
+        self._data = str(self._folder / "data.json")
         with needing_temporary_room():
             cmdstanpy.write_stan_json(self._data, data)
 
     def sample(self, settings: Settings) -> Draws:
         # After Ctrl-C, a chain may still be writing while its folder is removed.
-        scratch = tempfile.TemporaryDirectory(dir=self._folder.name, ignore_cleanup_errors=True)
+        scratch = tempfile.TemporaryDirectory(dir=self._folder, ignore_cleanup_errors=True)
         with _quiet(), scratch as output:
             try:
                 fit = self._model.sample(
@@ -117,11 +121,11 @@ def _build(name: str, source: str, version: str, executable: Path) -> None:
     try:
         cache.mkdir(parents=True, exist_ok=True)
         # One lock for all programs: a first build also writes to CmdStan's own folder.
-        with FileLock(cache / "build.lock"), tempfile.TemporaryDirectory(prefix="wwys-") as build:
+        with FileLock(cache / "build.lock"), temporary_folder() as build:
             if not executable.exists():
                 log.info("Compiling %s with %s. This happens once.", name, version)
-                built = _compile(name, source, Path(build))
-                with staged_file(executable) as staged:
+                built = _compile(name, source, build)
+                with replacing(executable) as staged:
                     shutil.copy(built, staged)
     except (OSError, InputError) as error:
         raise UnusableError(

@@ -9,7 +9,7 @@ import pandas as pd
 
 from wwys.base.errors import InputError
 from wwys.base.files import PathLike
-from wwys.base.output import staged_folder
+from wwys.base.output import Outputs, check_overwrite
 from wwys.base.spreadsheets import write_csv
 from wwys.base.text import counted, listing, match_key
 from wwys.measurement.lopsided import lopsided
@@ -25,6 +25,8 @@ from wwys.survey.preview import preview
 from wwys.survey.qsf import dumps, make_qsf, questions_of
 from wwys.survey.safety import refuse_unsafe
 
+SURVEY_FILES = ("survey.qsf", "survey.txt", "preview.html", "codebook.csv")
+
 
 @dataclass(frozen=True, repr=False)
 class BuiltSurvey:
@@ -39,10 +41,16 @@ class BuiltSurvey:
         """The export's columns, with each value and its label."""
         return codebook(self.qsf, self.study.phrases.pool)
 
-    def save(self, folder: PathLike) -> None:
-        """Write ``survey.qsf``, ``survey.txt``, ``preview.html`` and ``codebook.csv``."""
-        with staged_folder(folder, filter(None, [self.study.path])) as staged:
-            self.write(staged)
+    def save(self, folder: PathLike, *, overwrite: bool = False) -> None:
+        """Write ``survey.qsf``, ``survey.txt``, ``preview.html`` and ``codebook.csv``.
+
+        Without ``overwrite``, only wwys's own unchanged files are replaced.
+        """
+        outputs = Outputs.of_folder(
+            "build", folder, SURVEY_FILES, inputs=[self.study.path], overwrite=overwrite
+        )
+        with outputs.staged() as staged:
+            self.write(staged.folder)
 
     def write(self, folder: Path) -> None:
         """Like :meth:`save`, but straight into a folder that exists."""
@@ -65,7 +73,11 @@ class BuiltSurvey:
 
 
 def build(
-    study: StudyLike, *, out: PathLike | None = None, block_only: bool = False
+    study: StudyLike,
+    *,
+    out: PathLike | None = None,
+    overwrite: bool = False,
+    block_only: bool = False,
 ) -> BuiltSurvey:
     """Make the Qualtrics survey that runs a study.
 
@@ -73,16 +85,19 @@ def build(
     ----------
     out
         A folder to save its files in.
+    overwrite
+        Replace files that wwys did not write, or that have changed since. Inputs never are.
     block_only
         Give the assignment and the phrases alone, with only the questions that they depend on,
         for use in a survey of your own.
     """
+    check_overwrite(out, overwrite)
     study = load_study(study)
     refuse_unsafe(study)
     study = _block_alone(study) if block_only else study
     built = BuiltSurvey(study, make_qsf(study), (*_notes(study, block_only), LIMITS))
     if out is not None:
-        built.save(out)
+        built.save(out, overwrite=overwrite)
     return built
 
 

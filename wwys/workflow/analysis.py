@@ -2,8 +2,7 @@
 
 import hashlib
 import json
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,7 +14,7 @@ from markupsafe import escape
 from wwys import stan
 from wwys.base.errors import InputError
 from wwys.base.files import PathLike
-from wwys.base.output import check_folder, staged_folder
+from wwys.base.output import Outputs, check_overwrite, full_path, restore_folder
 from wwys.base.progress import log
 from wwys.base.spreadsheets import write_csv
 from wwys.base.text import check_choice, match_key, quoted
@@ -23,7 +22,15 @@ from wwys.data import DataLike, Responses, read_responses
 from wwys.effects.design import make_design
 from wwys.effects.estimators import Latent
 from wwys.effects.predictors import covariate_notes
-from wwys.measurement import CalibrationLike, Scores, calibrate, score
+from wwys.measurement import (
+    Calibration,
+    CalibrationLike,
+    Scores,
+    calibrate,
+    load_calibration,
+    score,
+)
+from wwys.measurement.inputs import files_of
 from wwys.measurement.stage_two import SCORINGS
 from wwys.measurement.storage import calibration_for
 from wwys.numerics.scoring import TraitPosteriors
@@ -34,9 +41,23 @@ from wwys.report.results import PROMISED, TABLES, Results
 from wwys.report.tables import Display, displays
 from wwys.report.threats import threats
 from wwys.study import Study, StudyLike, load_study
+from wwys.study.analysis import TRAITS
 from wwys.workflow.estimation import estimate_everything
 from wwys.workflow.observed import compare_observed, with_observed
 from wwys.workflow.provenance import Stopwatch, describe_input, versions
+
+# Every figure and display that an analysis may save, so that a clash is found before the work.
+FIGURES = (
+    *("effects", "subgroups", "respondents", "phrase", "slants", "sticks", "phrase_effects"),
+    *("barbs", "ideology", "measures", "predictors", "observed"),
+)
+DISPLAYS = (
+    *("effects", "hypotheses", "other_tests", "subgroups", "interactions", "spread", "balance"),
+    *("bounds", "robustness", "reliability", "differential", "phrase_fit", "predictive"),
+    *("correlations", "observed", "departures"),
+    *(f"predictors_of_{trait}" for trait in TRAITS),
+)
+CALIBRATION_FILE = "calibration.json"
 
 
 @dataclass(frozen=True, repr=False)
@@ -62,13 +83,18 @@ class Analysis(Results):
             self, {name: publish(draw(), figures and figures / name) for name, draw in drawn}
         )
 
-    def save(self, folder: PathLike) -> Path:
-        """Write the tables, figures, calibration, ``run.json`` and report: all, or none."""
-        calibration_file = Path(folder).expanduser().resolve() / "calibration.json"
-        # Writing a calibration over the file that it came from loses nothing.
-        inputs = [path for path in self.scoring.inputs if path.resolve() != calibration_file]
-        with staged_folder(folder, inputs, earlier_results(folder)) as staged:
-            self.write(staged)
+    def save(self, folder: PathLike, *, overwrite: bool = False) -> Path:
+        """Write the tables, figures, calibration, ``run.json`` and report: all, or none.
+
+        Returns the folder. Without ``overwrite``, only wwys's own unchanged files are replaced.
+        """
+        outputs = analysis_outputs(
+            folder, self.study, self.calibration, self.scoring.inputs, overwrite
+        )
+        with outputs.staged() as staged:
+            self.write(staged.folder)
+            if _came_from(folder, self.calibration):
+                (staged.folder / CALIBRATION_FILE).unlink()
         return Path(folder)
 
     def write(self, folder: Path) -> None:
@@ -80,7 +106,7 @@ class Analysis(Results):
         for name in ("figures", "tables"):
             (folder / name).mkdir()
         texts = {
-            "calibration.json": self.calibration.to_json(),
+            CALIBRATION_FILE: self.calibration.to_json(),
             "methods.txt": self.methods + "\n",
             "report.html": self.report(folder / "figures"),
         }
@@ -104,15 +130,52 @@ class Analysis(Results):
         return f'<iframe sandbox title="Report" style="{style}" srcdoc="{page}"></iframe>'
 
 
-def earlier_results(folder: PathLike) -> Iterator[Path]:
-    """The optional files that the last run wrote here, which must not outlive it.
+def analysis_outputs(
+    folder: PathLike,
+    study: Study,
+    calibration: Calibration | None,
+    inputs: Iterable[Path | None],
+    overwrite: bool,
+    command: str = "analyze",
+    others: Sequence[str] = (),
+) -> Outputs:
+    """Every file that an analysis of ``study`` may write in ``folder``."""
+    observed = study.observed
+    is_possible = {
+        "hypotheses": bool(study.analysis.hypotheses),
+        "departures": bool(study.plan),
+        "observed": bool(observed.posts or observed.follows),
+    }
+    optional = [
+        *(f"{name}.csv" for name in TABLES),
+        *(f"figures/{name}.{kind}" for name in FIGURES for kind in ("png", "pdf")),
+        *(f"tables/{name}.{kind}" for name in DISPLAYS for kind in ("md", "tex")),
+    ]
+    names = ["run.json", "report.html", "methods.txt"]
+    if not _came_from(folder, calibration):
+        names.append(CALIBRATION_FILE)
+    names += [name for name in optional if is_possible.get(Path(name).stem, True)]
+    named_in_study = [study.plan, observed.fit, *observed.posts, *observed.follows]
+    return Outputs.of_folder(
+        command,
+        folder,
+        names,
+        others=others,
+        earlier=optional,
+        inputs=[*inputs, *(study.beside(path) for path in named_in_study if path)],
+        overwrite=overwrite,
+    )
 
-    They are looked up only when wanted, as another run may finish in the meantime.
-    """
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        names = json.loads((Path(folder).expanduser() / "run.json").read_bytes())["files"]
-        optional = rf"({'|'.join(TABLES)})\.csv|figures/\w+\.(png|pdf)|tables/\w+\.(md|tex)"
-        yield from (Path(name) for name in names if re.fullmatch(optional, name))
+
+def _came_from(folder: PathLike, calibration: Calibration | None) -> bool:
+    """Whether the folder's own calibration file is the one in use, and so stays as it is."""
+    if calibration is None or calibration.path is None:
+        return False
+    file = full_path(folder) / CALIBRATION_FILE
+    with suppress(OSError, InputError):
+        is_source = file.samefile(calibration.path)
+        return is_source and load_calibration(file).document == calibration.document
+    return False
 
 
 def analyze(
@@ -121,6 +184,7 @@ def analyze(
     *,
     others: Sequence[tuple[StudyLike, DataLike]] = (),
     out: PathLike | None = None,
+    overwrite: bool = False,
     calibration: CalibrationLike | None = None,
     posts: Sequence[PathLike] = (),
     follows: Sequence[PathLike] = (),
@@ -142,6 +206,8 @@ def analyze(
         first study's ``analysis`` applies to all, but for each one's own ``keep`` and ``drop``.
     out
         A folder to save the results in.
+    overwrite
+        Replace files that wwys did not write, or that have changed since. Inputs never are.
     calibration
         A calibration or its file. Without one here or in the study file, the phrases are calibrated
         on ``data``, blind to context, by ``method``.
@@ -154,8 +220,9 @@ def analyze(
     """
     check_choice(scoring, SCORINGS, "scoring")
     stan.check_seed(seed)
+    check_overwrite(out, overwrite)
     if out is not None:
-        check_folder(out)
+        restore_folder(out)  # the calibration to use may be among its files
     clock = Stopwatch()
     with clock.step("read"):
         study = load_study(study)
@@ -163,6 +230,9 @@ def analyze(
         given = calibration_for(study, calibration)
         plan = read_plan(study.beside(study.plan)) if study.plan else None
         pairs = [(study, data), *((_beside(study, load_study(s)), d) for s, d in others)]
+        if out is not None:
+            files = [*files_of(pairs), given.path if given else None]
+            analysis_outputs(out, study, given, files, overwrite).check()
         experiments = [(s, read_responses(s, d)) for s, d in pairs]
         sets = [responses for _, responses in experiments]
         if len({responses.fingerprint() for responses in sets}) < len(sets):
@@ -216,7 +286,7 @@ def analyze(
     run["notes"] = remarks = tuple(dict.fromkeys([*threats(analysis), *notes]))
     analysis = replace(analysis, notes=remarks)
     if out is not None:
-        analysis.save(out)
+        analysis.save(out, overwrite=overwrite)
     return analysis
 
 

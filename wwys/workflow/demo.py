@@ -2,18 +2,17 @@
 
 import shutil
 from dataclasses import dataclass
-from pathlib import Path
 
 import pandas as pd
 
-from wwys.base.errors import InputError
 from wwys.base.files import PathLike
-from wwys.base.output import staged_folder
 from wwys.base.resources import TEMPLATES
+from wwys.base.spreadsheets import write_csv
 from wwys.simulation.fielding import simulate
 from wwys.study import load_study
 from wwys.survey import build
-from wwys.workflow.analysis import Analysis, analyze, earlier_results
+from wwys.survey.building import SURVEY_FILES
+from wwys.workflow.analysis import Analysis, analysis_outputs, analyze
 
 RESPONDENTS = 1000
 PLANTED = {"stranger:outspokenness": -0.8, "liberal:lexical_ideology": -0.35}
@@ -30,17 +29,30 @@ class Demo:
 
 
 def demo(
-    out: PathLike = "wwys-demo", *, method: str = "stan", engine: str = "auto", seed: int = 1
+    out: PathLike = "wwys-demo",
+    *,
+    overwrite: bool = False,
+    method: str = "stan",
+    engine: str = "auto",
+    seed: int = 1,
 ) -> Demo:
-    """Build a three-context survey, field it to simulated people and analyse it, all in ``out``."""
-    mine = Path(out).expanduser() / "study.yaml"
-    if mine.is_file() and mine.read_bytes() != (TEMPLATES / "demo/study.yaml").read_bytes():
-        raise InputError(f"{mine} is not the demo's own, and would be lost. Give another folder.")
-    with staged_folder(out, outdated=earlier_results(out)) as folder:
-        study = load_study(shutil.copyfile(TEMPLATES / "demo/study.yaml", folder / "study.yaml"))
+    """Build a three-context survey, field it to simulated people and analyse it, all in ``out``.
+
+    Without ``overwrite``, only wwys's own unchanged files are replaced.
+    """
+    template = TEMPLATES / "demo/study.yaml"
+    fielded = ["study.yaml", "export.csv", *(f"survey/{name}" for name in SURVEY_FILES)]
+    outputs = analysis_outputs(
+        out, load_study(template), None, [template], overwrite, "demo", fielded
+    )
+    outputs.check()
+    with outputs.staged() as staged:
+        folder = staged.folder
+        study = load_study(shutil.copyfile(template, folder / "study.yaml"))
         (folder / "survey").mkdir()
         build(study).write(folder / "survey")
-        simulate(study, RESPONDENTS, out=folder / "export.csv", effects=PLANTED, seed=seed)
+        simulation = simulate(study, RESPONDENTS, effects=PLANTED, seed=seed)
+        write_csv(simulation.export, folder / "export.csv")
         analysis = analyze(study, folder / "export.csv", method=method, engine=engine, seed=seed)
         analysis.write(folder)
     latent = analysis.effects.query("estimator == 'latent' and subgroup == 'all'")

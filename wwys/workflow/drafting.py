@@ -1,5 +1,6 @@
 """``init``: a study file to start from, either new or drafted from an export."""
 
+import os
 import shutil
 import textwrap
 from dataclasses import dataclass
@@ -7,7 +8,7 @@ from pathlib import Path
 
 from wwys.base.errors import InputError
 from wwys.base.files import PathLike
-from wwys.base.output import staged_folder
+from wwys.base.output import Outputs
 from wwys.base.resources import TEMPLATES
 from wwys.base.templates import environment
 from wwys.data.containers import TableLike
@@ -32,8 +33,9 @@ def init(
     from_export: TableLike | None = None,
     language: str | None = None,
     templates: bool = False,
+    overwrite: bool = False,
 ) -> Draft:
-    """Write ``study.yaml`` in ``folder``. An existing one is never replaced.
+    """Write ``study.yaml`` in ``folder``, and return its path with whatever is left to check.
 
     Parameters
     ----------
@@ -43,11 +45,18 @@ def init(
         A Qualtrics language code. Every text that respondents see is written out to translate.
     templates
         Also write out the question templates, to edit.
+    overwrite
+        Replace files that wwys did not write, or that have changed since. Inputs never are.
     """
-    target = Path(folder).expanduser()
-    for name in ["study.yaml", *["templates"] * templates]:
-        if (target / name).exists():
-            raise InputError(f"{target / name} exists already. Give another folder, or move it.")
+    template_files = [f"templates/{name}" for name in TEMPLATE_NAMES]
+    outputs = Outputs.of_folder(
+        "init",
+        folder,
+        ["study.yaml", *(template_files if templates else [])],
+        earlier=template_files,
+        inputs=[Path(from_export)] if isinstance(from_export, str | os.PathLike) else [],
+        overwrite=overwrite,
+    )
     to_check: list[str] = []
     if from_export is None:
         text = _new_study(language, templates)
@@ -60,13 +69,13 @@ def init(
             for r in to_check
         ]
         text = "\n".join([*remarks, to_yaml(content), ""])
-    with staged_folder(target) as staged:
-        (staged / "study.yaml").write_text(text, encoding="utf-8")
+    with outputs.staged() as staged:
+        staged.file.write_text(text, encoding="utf-8")
         if templates:
-            (staged / "templates").mkdir()
+            (staged.folder / "templates").mkdir()
             for name in TEMPLATE_NAMES:
-                shutil.copyfile(TEMPLATES / "survey" / name, staged / "templates" / name)
-    return Draft(target / "study.yaml", tuple(to_check))
+                shutil.copyfile(TEMPLATES / "survey" / name, staged.folder / "templates" / name)
+    return Draft(Path(folder).expanduser() / "study.yaml", tuple(to_check))
 
 
 def _new_study(language: str | None, templates: bool) -> str:
