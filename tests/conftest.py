@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -45,6 +46,19 @@ def cmdstan():
 @pytest.fixture(scope="session", params=["embedded", "cmdstan"])
 def engine(request):
     return request.getfixturevalue("cmdstan") if request.param == "cmdstan" else "embedded"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = os.environ.get("WWYS_CHROMIUM") or shutil.which("chromium")
+    try:
+        from playwright.sync_api import sync_playwright
+    except ImportError:
+        program = None
+    if not program:
+        unavailable("pages are tested only where Playwright and Chromium are installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
 
 
 @pytest.fixture(scope="session")

@@ -1,29 +1,12 @@
 """``preview.html`` in a real browser."""
 
-import os
-import shutil
-
 import pytest
 
 import wwys
-from tests.conftest import unavailable
 from tests.studies import study_content
 from tests.test_survey import AWKWARD, full_study
 
 PHONE, LAPTOP = 360, 1280
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = os.environ.get("WWYS_CHROMIUM") or shutil.which("chromium")
-    try:
-        from playwright.sync_api import sync_playwright
-    except ImportError:
-        program = None
-    if not program:
-        unavailable("the preview is tested only where Playwright and Chromium are installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
 
 
 @pytest.fixture
