@@ -45,8 +45,10 @@ def congress(_):
     print("|:--" + "|--:" * 8 + "|")
     for method, about in METHODS.items():
         network = {} if about.takes == "text" else {"follows": follows}
+        follows_alone = about.takes == "follows" or method == "ca"
+        text = {} if follows_alone else {"posts": files}
         began = time.process_time()
-        cells = [*agreement(method, posts=files, **network), f"{time.process_time() - began:.0f}"]
+        cells = [*agreement(method, **text, **network), f"{time.process_time() - began:.0f}"]
         cells += agreement(method, posts=files)[:1] if about.takes == "either" else [""]
         cells += [
             agreement(method, posts=posts[year == y])[0] * (about.takes != "follows")
@@ -54,7 +56,7 @@ def congress(_):
         ]
         own = {
             key: frame[frame.author_id.isin(senate)]
-            for key, frame in ({"posts": posts} | network).items()
+            for key, frame in (dict.fromkeys(text, posts) | network).items()
         }
         print(f"| `{method}` | {' | '.join(cells)} | {agreement(method, **own)[0]} |", flush=True)
 

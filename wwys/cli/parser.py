@@ -15,7 +15,8 @@ _WRITERS = (
     *("calibrate", "score", "analyze", "scale", "compare"),
 )
 _DEFAULT = "default: %(default)s"
-_MANY: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
+_SEVERAL: dict[str, Any] = {"nargs": "+", "action": "extend"}  # given again, the option adds more
+_MANY: dict[str, Any] = _SEVERAL | {"default": []}
 
 
 def make_parser() -> ArgumentParser:
@@ -85,7 +86,7 @@ def make_parser() -> ArgumentParser:
     sub.add_argument("--out", metavar="DIR", help="for a study file and a plot of precision")
 
     sub = command(commands.power)
-    sub.add_argument("--n", type=int, nargs="+", required=True, help="respondents, over all arms")
+    sub.add_argument("--n", type=int, required=True, help="respondents, over all arms", **_SEVERAL)
     sub.add_argument(
         "--out", metavar="FILE", required=True, help="the CSV to write, beside its plot"
     )
@@ -164,7 +165,7 @@ def make_parser() -> ArgumentParser:
 
     sub = command(commands.scale, study=False)
     sub.add_argument("scaler", metavar="METHOD", help=f"one of {_SCALERS}. We recommend joint")
-    sub.add_argument("--follows", metavar="FILE", nargs="+", help="a row for each follow")
+    sub.add_argument("--follows", metavar="FILE", help="a row for each follow", **_SEVERAL)
     sub.add_argument("--counts", metavar="FILE", help="author, word and count, in place of posts")
     sub.add_argument("--followed", metavar="COLUMN", help="the account that is followed")
     sub.add_argument("--out", metavar="FILE", required=True, help="the estimates to write (CSV)")
@@ -179,7 +180,7 @@ def make_parser() -> ArgumentParser:
     own.add_argument("--min-authors", metavar="N", type=int, help="for an account or word to count")
     own.add_argument("--dimensions", metavar="N", type=int, help="how many to report")
     own.add_argument("--dimension", metavar="K", type=int, help="which one is the estimate")
-    own.add_argument("--weights", metavar="W", type=float, nargs="+", help="of follows, then text")
+    own.add_argument("--weights", metavar="W", type=float, help="of follows, then text", **_SEVERAL)
     own.add_argument("--tfidf", action="store_true", help="tf-idf words, and a t-SNE map")
     own.add_argument(
         "--method", dest="fitting", choices=["laplace", "stan"], help="default: laplace"
@@ -215,7 +216,7 @@ def make_parser() -> ArgumentParser:
 def _corpus(parser: ArgumentParser, required: bool) -> None:
     group = parser.add_argument_group("corpus")
     group.add_argument(
-        "--posts", metavar="FILE", nargs="+", required=required, help="CSV, Parquet or JSON Lines"
+        "--posts", metavar="FILE", required=required, help="CSV, Parquet or JSON Lines", **_SEVERAL
     )
     group.add_argument("--authors", metavar="FILE", required=required, help="a row for each author")
     group.add_argument("--id", metavar="COLUMN", help="the author, in every file")

@@ -23,6 +23,7 @@ from wwys.scaling.methods import METHODS
 from wwys.scaling.options import Options
 from wwys.scaling.result import Outcome, SavedFit, Scaling, load_fit, scaling_outputs
 from wwys.scaling.sources import Sources
+from wwys.scaling.unused import refuse_unused_arguments
 
 UNRELATED = 0.3  # a correlation with the authors' sides that is clearly under this is not ideology
 COLUMNS = ["id", "estimate", "std_error"]
@@ -54,6 +55,8 @@ def scale(
     **settings: Any,
 ) -> Scaling:
     """Estimate ideal points from posts, follows or both.
+
+    An input or option that the method would not use is refused.
 
     Parameters
     ----------
@@ -104,8 +107,23 @@ def scale(
         raise InputError(f"{method} needs {needs}.")
     if posts is not None and counts is not None:
         raise InputError("Give --posts or --counts, not both.")
-    if takes == "follows" or (method == "ca" and networks):
-        posts = counts = None
+    arguments = {
+        "posts": posts,
+        "counts": counts,
+        "follows": networks or None,
+        "authors": authors,
+        "items_out": items_out,
+        "text": text,
+        "followed": followed,
+        "label": label,
+        "left": left,
+        "right": right,
+        "right_anchor": right_anchor,
+        "language": language,
+        "reposts": reposts,
+        "scheduler": scheduler,
+    }
+    refuse_unused_arguments(method, arguments | _changed(settings), saved)
     if out is not None:
         tables = [] if saved else METHODS[method].tables.split()
         tables += ["waves"] if wave else []
@@ -149,15 +167,10 @@ def checked_options(method: str, settings: dict[str, Any]) -> Options:
     """An option that the method would ignore is refused."""
     for name in settings:
         check_choice(name, [field.name for field in fields(Options)], "option")
-    options, usual = Options(**settings), Options()
-    changed = [
-        name
-        for name, value in settings.items()
-        if (value is not None if name == "terms" else value not in (getattr(usual, name), []))
-    ]
-    if idle := [
-        name for name in changed if name not in (*METHODS[method].options.split(), "seed", "engine")
-    ]:
+    options = Options(**settings)
+    usable = (*METHODS[method].options.split(), "seed", "engine")
+    idle = [name for name in _changed(settings) if name not in usable]
+    if idle:
         raise InputError(f"{method} has no use for {listing(idle)}.")
     check_choice(options.fitting, ("laplace", "stan"), "way of fitting")
     stan.check_seed(options.seed)
@@ -170,6 +183,16 @@ def checked_options(method: str, settings: dict[str, Any]) -> Options:
         if (value := getattr(options, name)) is not None and not 1 <= value <= most:
             raise InputError(f"{name} must be from 1 to {most:,}, not {value}.")
     return options
+
+
+def _changed(settings: dict[str, Any]) -> dict[str, Any]:
+    """The settings that are not at their defaults."""
+    usual = Options()
+    return {
+        name: value
+        for name, value in settings.items()
+        if (value is not None if name == "terms" else value not in (getattr(usual, name), []))
+    }
 
 
 def run(
