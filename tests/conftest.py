@@ -1,11 +1,13 @@
 import os
 import shutil
+import tempfile
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 import wwys
+from tests.commands import write_inputs
 from tests.studies import make_study, simulate
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
@@ -81,3 +83,18 @@ def frame(_frame):
 def calibration(study):
     """Fitted to other people than those in ``frame``."""
     return wwys.calibrate(study, simulate(study, 1500, seed=99), method="laplace")
+
+
+@pytest.fixture(scope="session")
+def command_inputs(tmp_path_factory, calibration):
+    folder = tmp_path_factory.mktemp("commands") / "in"
+    write_inputs(folder, calibration)
+    return folder
+
+
+@pytest.fixture
+def desk(command_inputs, monkeypatch):
+    """An empty working folder, in which the lines of ``tests.commands`` can be run."""
+    folder = Path(tempfile.mkdtemp(dir=command_inputs.parent))
+    monkeypatch.chdir(folder)
+    return folder
