@@ -7,6 +7,7 @@ There are two kinds of evidence. Other programs do not keep our exact layout whe
 And the files of one run were written moments apart, in a known order, which an edit upsets.
 """
 
+import html
 import json
 import re
 from collections.abc import Callable, Sequence
@@ -122,8 +123,12 @@ def _demo(folder: Path) -> Found:
 def _candidates(table: Path) -> Found:
     page = side_file(table, ".html")
     together = _in_a_row(table, page)
+    # A phrase that was respelt or taken out no longer matches the page.
+    in_table = re.findall(r'(?m)^"([^"]*)","(?:left|right)",', table.read_text(encoding="utf-8"))
+    on_page = re.findall(r'<input type="text" value="([^"]*)"', page.read_text(encoding="utf-8"))
+    same_phrases = in_table == [html.unescape(phrase) for phrase in on_page]
     return {
-        table: together and _is_table(table, _HEADERS["discover"]),
+        table: together and same_phrases and _is_table(table, _HEADERS["discover"]),
         page: together and _is_page(page, b"<title>Candidate phrases</title>"),
     }
 
