@@ -20,6 +20,7 @@ import pandas as pd
 import pytest
 
 import wwys
+from tests.commands import visible_files
 from tests.conftest import unavailable
 from tests.studies import make_study, simulate, write_study
 from tests.test_output import contents
@@ -268,7 +269,7 @@ def test_auto_falls_back_and_cmdstan_says_what_to_do(cmdstan, tmp_path, monkeypa
 def test_two_commands_into_one_folder_leave_one_whole_result(folder, frame):
     frame[150:].to_csv("more.csv", index=False)
     shutil.rmtree("out")
-    first = [*ANALYZE, "--method", "laplace"]
+    first = ["analyze", "study.yaml", "data.csv", "--out", "out", "--method", "laplace"]
     with running(first) as a, running([w.replace("data", "more") for w in first]) as b:
         said = a.communicate()[1] + b.communicate()[1]
     assert (a.returncode, b.returncode) == (0, 0), said
@@ -276,11 +277,7 @@ def test_two_commands_into_one_folder_leave_one_whole_result(folder, frame):
     n = 250 if "more.csv" in str(record["inputs"]["data"]) else 150
     assert len(pd.read_csv("out/scores.csv")) == n
     assert wwys.load_calibration("out/calibration.json").n_respondents == n
-    assert {str(name) for name, text in contents(folder / "out").items() if text is not False} == {
-        *record["files"],
-        "run.json",
-        ".wwys.json",
-    }
+    assert set(visible_files("out")) == {f"out/{name}" for name in [*record["files"], "run.json"]}
     assert not list(folder.rglob(".wwys-*"))
 
 
