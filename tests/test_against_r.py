@@ -61,7 +61,8 @@ def test_two_step_equals_estimatr(name, options):
 def test_latent_effects_agree_with_mirt():
     latent, means = estimator(), np.array([*R["arm_means"].values()])
     found = effects_table(latent, estimate_effects(latent, []))
-    assert_allclose(found.estimate, (means[1:] - means[0]).ravel(), atol=0.01)
+    expected = latent.on_control_axes(means[1:] - means[0])
+    assert_allclose(found.estimate, expected.ravel(), atol=0.01)
 
 
 def test_latent_regression_agrees_with_mirt():

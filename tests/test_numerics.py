@@ -176,7 +176,7 @@ def test_latent_derivatives_and_sensitivity():
     nudge = rng.normal(size=phrases.shape)
     for estimate in (
         coefficients,
-        lambda m: alone(m).covariance(0, True),
+        lambda m: alone(m).covariance(0),
         lambda m: flexible_covariance(alone(m)),
     ):
         expected = slope(lambda moved, f=estimate: f(moved).value, phrases, nudge, 0.02)

@@ -32,9 +32,7 @@ def robustness_table(latent: Latent, rng: np.random.Generator) -> pd.DataFrame:
     checks, without, coefficients = zip(*runs, strict=True)
     tables = []
     for pair in pairs:
-        estimates = (
-            predictors.contrast(pair) @ np.array(coefficients) @ latent.axes(latent.control.value).T
-        )
+        estimates = latent.on_control_axes(predictors.contrast(pair) @ np.array(coefficients))
         for trait, estimate, sd in zip(TRAITS, estimates.T, latent.trait_sd, strict=True):
             values = (
                 trait,

@@ -62,6 +62,11 @@ class Responses:
         return (self.answers != MISSING).sum(axis=1)
 
     @property
+    def study_codes(self) -> Ints:
+        """Each respondent's study, numbered from 0."""
+        return np.zeros(len(self), int) if self.study is None else self.study.codes.astype(int)
+
+    @property
     def roster(self) -> Roster:
         randomized = np.ones(len(self), dtype=bool) if self.randomized is None else self.randomized
         flags = pd.DataFrame(index=range(len(self))) if self.flags is None else self.flags

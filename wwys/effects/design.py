@@ -53,6 +53,11 @@ class Design:
         return np.flatnonzero(self.arms >= 0)
 
     @property
+    def studies(self) -> Ints:
+        """Each respondent's study, numbered from 0."""
+        return self.responses.study_codes
+
+    @property
     def exclusions(self) -> pd.DataFrame:
         rules = {f"effects only: {reason}": met for reason, met in self.rules.items()}
         return count_exclusions(first_reason(rules, len(self.arms)), self.responses.context)

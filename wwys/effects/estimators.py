@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,14 +11,12 @@ from scipy.special import stdtr, stdtrit
 
 from wwys.base.errors import FitError, InputError
 from wwys.base.text import quoted
-from wwys.data import Responses
 from wwys.effects.design import MIN_ARM, Design
 from wwys.effects.predictors import Predictors, make_predictors
-from wwys.measurement.calibration import Aligned, Calibration
+from wwys.measurement.calibration import Aligned
 from wwys.numerics.arrays import Floats, Ints
 from wwys.numerics.latent import LatentFit, fit_latent
-from wwys.numerics.linear import CalibrationUncertainty, Linear, combine
-from wwys.numerics.marginal import MarginalLikelihood, grid_spacing
+from wwys.numerics.linear import Linear, combine
 from wwys.numerics.parameters import UNREACHED
 from wwys.numerics.sandwich import LinearDesign, summing
 from wwys.numerics.scoring import TraitPosteriors
@@ -43,7 +41,7 @@ class Estimate:
 
 class Estimator(ABC):
     name: str
-    error = CalibrationUncertainty(np.empty((0, 0)))
+    calibration_covariance: Floats = np.empty((0, 0))  #: empty if it is taken as known
 
     def __init__(self, design: Design, posteriors: TraitPosteriors) -> None:
         self.design, self.posteriors = design, posteriors
@@ -72,12 +70,14 @@ class Estimator(ABC):
         frame = self.design.responses.variables.iloc[rows][list(dict.fromkeys(covariates))]
         return make_predictors(self.design, rows, frame, interacted)
 
+    def covariance(self, linear: Linear) -> Floats:
+        """The covariance of some of this estimator's estimates."""
+        return linear.covariance(self.calibration_covariance)
+
     def summary(self, estimate: Estimate) -> pd.DataFrame:
         """A row for each trait."""
-        value, std_error = (
-            estimate.linear.value,
-            np.sqrt(np.diag(self.error.covariance_of(estimate.linear))),
-        )
+        value = estimate.linear.value
+        std_error = np.sqrt(np.diag(self.covariance(estimate.linear)))
         margin = stdtrit(estimate.df, (1 + LEVEL) / 2) * std_error
         statistic = value / np.maximum(std_error, 1e-300)
         return pd.DataFrame(
@@ -124,46 +124,18 @@ class Estimator(ABC):
 class Latent(Estimator):
     """Marginal likelihood with the phrases fixed, and with the calibration's uncertainty.
 
-    When the calibration was fitted to these respondents, results are put on the control's axes:
-    pooling arms that differ on both traits turns the calibration's own.
+    Results are on the control's axes. A calibration's own axes depend on who was in it: pooling
+    arms that differ on both traits turns them.
     """
 
     name = "latent"
 
-    def __init__(
-        self,
-        design: Design,
-        posteriors: TraitPosteriors,
-        aligned: Aligned,
-        own_axes: bool = False,
-        sole_sample: bool = False,
-    ) -> None:
-        """``sole_sample`` says that the calibration was fitted to these respondents alone."""
+    def __init__(self, design: Design, posteriors: TraitPosteriors, aligned: Aligned) -> None:
         super().__init__(design, posteriors)
-        self.aligned, self.own_axes = aligned, own_axes
-        self.error = CalibrationUncertainty(aligned.covariance)
+        self.aligned = aligned
+        self.calibration_covariance = aligned.covariance
         self._fits: dict[bytes, LatentFit] = {}
         self._flexible: dict[bytes, Estimate] = {}
-        if sole_sample:
-            full, points = np.append(aligned.phrases, aligned.sigma), aligned.phrases.shape[1]
-            scores = MarginalLikelihood(
-                aligned.answers, points, grid_spacing(aligned.answers, full, points)
-            ).scores(full)
-            influence = self._by_unit(np.arange(len(scores)), scores - scores.mean(axis=0))
-            self.error = CalibrationUncertainty(aligned.covariance, influence)
-
-    @classmethod
-    def given(
-        cls,
-        design: Design,
-        posteriors: TraitPosteriors,
-        calibration: Calibration,
-        sets: Sequence[Responses],
-    ) -> "Latent":
-        """``sets`` are the responses that the design joins, or its one set."""
-        own = any(map(calibration.was_fitted_to, sets))
-        sole = own and len(sets) == len(calibration.document.samples) == 1
-        return cls(design, posteriors, calibration.align(design.study, design.responses), own, sole)
 
     def fit(self, rows: Ints, predictors: Floats, groups: Ints, weights: Floats) -> LatentFit:
         aligned = self.aligned
@@ -189,10 +161,8 @@ class Latent(Estimator):
 
     def fit_design(self, rows: Ints, predictors: Predictors) -> LatentFit:
         """With a trait covariance for each arm of each study."""
-        study = self.design.responses.study
-        groups = self.design.arms[rows] + (
-            0 if study is None else 1000 * study.codes[rows].astype(int)
-        )
+        design = self.design
+        groups = design.studies[rows] * len(design.contexts) + design.arms[rows]
         return self.fit(rows, predictors.matrix, groups, self.design.weights[rows])
 
     def _fit_group(self, rows: Ints, weights: Floats) -> LatentFit:
@@ -201,32 +171,26 @@ class Latent(Estimator):
     @cached_property
     def control(self) -> Linear:
         """The control's total covariance, whatever the covariates explain of it; within study."""
-        study, everyone = self.design.responses.study, np.flatnonzero(self.design.arms == 0)
-        studies = np.zeros(len(everyone)) if study is None else study.codes[everyone]
+        design = self.design
+        everyone = np.flatnonzero(design.arms == 0)
         parts, sizes = [], []
-        for rows in (everyone[studies == code] for code in np.unique(studies)):
-            weights = self.design.weights[rows]
-            raw = self._fit_group(rows, weights).covariance(0, self.own_axes)
+        for study in np.unique(design.studies[everyone]):
+            rows = everyone[design.studies[everyone] == study]
+            weights = design.weights[rows]
+            raw = self._fit_group(rows, weights).covariance(0)
             parts.append(self._of_one_group(rows, weights, raw).linear)
             sizes.append(weights.sum())
-        return (
-            parts[0]
-            if len(parts) == 1
-            else combine(lambda *own: np.average(own, axis=0, weights=sizes), *parts)
-        )
+        if len(parts) == 1:
+            return parts[0]
+        return combine(lambda *own: np.average(own, axis=0, weights=sizes), *parts)
 
-    def axes(self, control: Floats) -> Floats:
-        """The map that gives the control's alpha unit s.d., and frees its beta of alpha."""
-        aa, ab, _ = control
-        return np.array([[aa**-0.5, 0], [-ab / aa, 1]]) if self.own_axes else np.eye(2)
-
-    def _sd(self, covariance: Floats, control: Floats) -> Floats:
-        axes = self.axes(control)
-        return np.sqrt(np.diag(axes @ covariance[[0, 1, 1, 2]].reshape(2, 2) @ axes.T))
+    def on_control_axes(self, traits: Floats) -> Floats:
+        """Values (..., 2) of the traits, or changes in them, from the calibration's axes."""
+        return traits @ _axes(self.control.value).T
 
     @cached_property
     def trait_sd(self) -> Floats:
-        return self._sd(self.control.value, self.control.value)
+        return _sd_on_axes(self.control.value, self.control.value)
 
     def regress(self, rows: Ints, predictors: Predictors, contrasts: Floats) -> list[Estimate]:
         fit = self.fit_design(rows, predictors)
@@ -237,33 +201,40 @@ class Latent(Estimator):
                 "an effect has no usable standard error. Look for straight-liners (analysis.drop) "
                 "and copied rows, and check that there are phrases from both sides."
             )
-        raw = fit.contrasts(contrasts)
         design = self._linear_design(rows, predictors.matrix, self.design.weights[rows])
-        estimates = [
-            self._corrected(rows, design, c, raw[2 * i : 2 * i + 2])
-            for i, c in enumerate(contrasts)
-        ]
-        if not self.own_axes:
-            return estimates
+
+        def each_contrast(raw: Linear) -> list[Estimate]:
+            return [
+                self._corrected(rows, design, contrast, raw[2 * i : 2 * i + 2])
+                for i, contrast in enumerate(contrasts)
+            ]
+
+        def turn(changes: Floats, control: Floats) -> Floats:
+            return changes @ _axes(control).T
+
+        # With everyone in it and nothing but the arms, this fit has the control's total covariance
+        # already. A power analysis would spend a third of its time on fitting that again.
+        has_everyone = len(rows) == len(self.design.rows)
+        arms_alone = self.design.blocks is None and not predictors.names
+        if has_everyone and arms_alone:
+            return each_contrast(
+                fit.function_of(lambda means, groups: turn(contrasts @ means, groups[0]))
+            )
         return [
-            Estimate(combine(lambda d, c: self.axes(c) @ d, e.linear, self.control), e.df, e.n)
-            for e in estimates
+            replace(change, linear=combine(turn, change.linear, self.control))
+            for change in each_contrast(fit.contrasts(contrasts))
         ]
 
     def log_sd(self, rows: Ints, weights: Floats) -> Estimate:
-        if (key := rows.tobytes() + weights.tobytes()) not in self._flexible:
-            total = self._of_one_group(
-                rows, weights, flexible_covariance(self._fit_group(rows, weights))
+        key = rows.tobytes() + weights.tobytes()
+        if key not in self._flexible:
+            raw = flexible_covariance(self._fit_group(rows, weights))
+            total = self._of_one_group(rows, weights, raw)
+            _refuse_constant(total.linear.value[[0, 2]])
+            logs = combine(
+                lambda own, control: np.log(_sd_on_axes(own, control)), total.linear, self.control
             )
-            if total.linear.value[[0, 2]].min() < MIN_VARIANCE:
-                raise FitError("One of the traits does not vary in a group.")
-            if self.own_axes:
-                logs = combine(
-                    lambda own, control: np.log(self._sd(own, control)), total.linear, self.control
-                )
-            else:
-                logs = combine(lambda own: np.log(own[[0, 2]]) / 2, total.linear)
-            self._flexible[key] = Estimate(logs, total.df, total.n)
+            self._flexible[key] = replace(total, linear=logs)
         return self._flexible[key]
 
     def _refuse_uniform(self, rows: Ints) -> None:
@@ -320,9 +291,28 @@ class TwoStep(Estimator):
     def log_sd(self, rows: Ints, weights: Floats) -> Estimate:
         scores, shares = self.posteriors.mean[rows], weights / weights.sum()
         squares = (scores - shares @ scores) ** 2
-        variance = np.maximum(shares @ squares, 1e-12)
+        variance = shares @ squares
+        _refuse_constant(variance)
         influence = shares[:, None] * (squares / variance - 1) / 2
         unbiased = variance / (1 - shares @ shares)
         return self._of_one_group(
             rows, weights, Linear(np.log(unbiased) / 2, influence, np.empty((2, 0)))
         )
+
+
+def _axes(control: Floats) -> Floats:
+    """The map that gives the control's alpha unit s.d., and frees its beta of alpha."""
+    alpha_variance, covariance, _ = control
+    return np.array([[alpha_variance**-0.5, 0], [-covariance / alpha_variance, 1]])
+
+
+def _sd_on_axes(own: Floats, control: Floats) -> Floats:
+    """A group's s.d. of each trait on the control's axes. Covariances are (aa, ab, bb)."""
+    axes = _axes(control)
+    matrix = own[[0, 1, 1, 2]].reshape(2, 2)
+    return np.sqrt(np.diag(axes @ matrix @ axes.T))
+
+
+def _refuse_constant(variances: Floats) -> None:
+    if variances.min() < MIN_VARIANCE:
+        raise FitError("One of the traits does not vary in a group.")

@@ -104,9 +104,7 @@ def effects_table(estimator: Estimator, effects: Effects) -> pd.DataFrame:
 
 def difference(estimator: Estimator, first: Estimate, second: Estimate) -> Estimate:
     """Of estimates from different respondents."""
-    variances = np.array(
-        [np.trace(estimator.error.covariance_of(e.linear)) for e in (first, second)]
-    )
+    variances = np.array([np.trace(estimator.covariance(e.linear)) for e in (first, second)])
     df = float(welch_df(variances + 1e-300, np.array([first.df, second.df])))
     return Estimate(combine(np.subtract, first.linear, second.linear), df, first.n + second.n)
 
@@ -136,7 +134,7 @@ def _subgroup_differences(estimator: Estimator, effects: Effects) -> Iterator[pd
                     lambda *parts: np.column_stack(parts), *(gap.linear for gap in independent)
                 )
                 size, df = len(independent), min(gap.df for gap in independent)
-                covariance = estimator.error.covariance_of(joint).reshape(2, size, 2, size)
+                covariance = estimator.covariance(joint).reshape(2, size, 2, size)
                 wald = [
                     v @ np.linalg.pinv(covariance[t, :, t]) @ v
                     for t, v in enumerate(joint.value.reshape(2, -1))

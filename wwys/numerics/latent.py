@@ -8,7 +8,7 @@ needs only their posterior means, and the exact Hessian their posterior covarian
 """
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,7 +17,7 @@ from scipy.linalg import block_diag
 from wwys.base.errors import FitError
 from wwys.numerics.arrays import Floats, Ints, row_blocks
 from wwys.numerics.grid import Block, GridLikelihood, by_cell
-from wwys.numerics.linear import Linear
+from wwys.numerics.linear import Linear, derivatives
 from wwys.numerics.newton import Point, maximise
 from wwys.numerics.quadrature import cell_area, hexagonal_grid, normalise, sharpness
 from wwys.numerics.scoring import TraitPosteriors
@@ -175,7 +175,7 @@ class LatentFit:
         """Each row of ``contrasts`` times the coefficients, for alpha and then beta."""
         jacobian = np.zeros((2 * len(contrasts), len(self.parameters)))
         jacobian[:, : self.coefficients.size] = np.kron(contrasts, np.eye(2))
-        return self._linear((contrasts @ self.coefficients).ravel(), jacobian, True)
+        return self._linear((contrasts @ self.coefficients).ravel(), jacobian)
 
     def dispersion(self, contrast: Floats) -> float:
         """A contrast's sandwich variance over the model's own, in the direction where it is least.
@@ -188,18 +188,23 @@ class LatentFit:
         ratio = np.linalg.solve(directions[:, :size] @ jacobian.T, influence.T @ influence)
         return float(np.linalg.eigvals(ratio).real.min())
 
-    def covariance(self, group: int, sensitive: bool) -> Linear:
+    def covariance(self, group: int) -> Linear:
         """A group's covariance, as (aa, ab, bb)."""
-        own, start = self.covariances[group], self.coefficients.size + 3 * group
-        jacobian = np.zeros((3, len(self.parameters)))
-        jacobian[:, start : start + 3] = -(own @ _BASIS @ own).reshape(3, 4)[:, [0, 1, 3]].T
-        return self._linear(own.ravel()[[0, 1, 3]], jacobian, sensitive)
+        return self.function_of(lambda _, covariances: covariances[group])
 
-    def _linear(self, value: Floats, jacobian: Floats, sensitive: bool) -> Linear:
+    def function_of(self, function: Callable[[Floats, Floats], Floats]) -> Linear:
+        """``function`` of the coefficients (predictors, 2) and the covariances (groups, 3)."""
+
+        def at(theta: Floats) -> Floats:
+            coefficients, precisions = self._problem.unpack(theta)
+            covariances = np.linalg.inv(precisions).reshape(-1, 4)[:, [0, 1, 3]]
+            return np.ravel(function(coefficients, covariances))
+
+        return self._linear(at(self.parameters), derivatives(at, self.parameters))
+
+    def _linear(self, value: Floats, jacobian: Floats) -> Linear:
         problem, directions = self._problem, jacobian @ self.bread
         influence = (self.scores - self.scores.mean(axis=0)) @ directions.T
-        if not sensitive:
-            return Linear(value, influence, np.empty((len(value), 0)))
         loadings = []
         for direction in directions:
             coefficients, precisions = np.split(direction, [problem.n_coefficients])

@@ -7,6 +7,8 @@ import numpy as np
 
 from wwys.numerics.arrays import Floats
 
+STEP = 1e-5
+
 
 @dataclass(frozen=True)
 class Linear:
@@ -19,6 +21,23 @@ class Linear:
     def __getitem__(self, entries: slice) -> "Linear":
         return Linear(self.value[entries], self.influence[:, entries], self.sensitivity[entries])
 
+    def covariance(self, calibration: Floats) -> Floats:
+        """The (k, k) covariance of the estimates, given that of the calibration's parameters.
+
+        The two errors are added as if independent. On the control's axes they nearly are, even
+        when the calibration was fitted to the same respondents: docs/evidence.md has the figures.
+        """
+        from_sample = self.influence.T @ self.influence
+        from_calibration = self.sensitivity @ calibration @ self.sensitivity.T
+        return from_sample + from_calibration
+
+
+def derivatives(function: Callable[[Floats], Floats], at: Floats) -> Floats:
+    """The Jacobian (outputs, inputs) of a smooth function, by central differences."""
+    steps = STEP * np.eye(len(at))
+    changes = [function(at + step) - function(at - step) for step in steps]
+    return np.column_stack(changes) / (2 * STEP)
+
 
 def combine(function: Callable[..., Floats], *parts: Linear) -> Linear:
     """``function`` of the parts' values. The parts must share their rows of influence."""
@@ -28,28 +47,9 @@ def combine(function: Callable[..., Floats], *parts: Linear) -> Linear:
     def at(values: Floats) -> Floats:
         return np.ravel(function(*np.split(values, cuts)))
 
-    steps = 1e-5 * np.eye(len(stacked))
-    jacobian = np.column_stack([(at(stacked + step) - at(stacked - step)) / 2e-5 for step in steps])
+    jacobian = derivatives(at, stacked)
     return Linear(
         at(stacked),
         np.hstack([part.influence for part in parts]) @ jacobian.T,
         jacobian @ np.vstack([part.sensitivity for part in parts]),
     )
-
-
-@dataclass(frozen=True)
-class CalibrationUncertainty:
-    """How uncertain the calibration is, and how much of that is due to these respondents."""
-
-    covariance: Floats  #: of its natural vector
-    #: (clusters or respondents, parameters): their gradients, if it was fitted to them alone.
-    scores: Floats | None = None
-
-    def covariance_of(self, estimate: Linear) -> Floats:
-        influence, moves = estimate.influence, estimate.sensitivity
-        if not moves.size:
-            return influence.T @ influence
-        if self.scores is None:
-            return influence.T @ influence + moves @ self.covariance @ moves.T
-        influence = influence + self.scores @ (self.covariance @ moves.T)
-        return influence.T @ influence

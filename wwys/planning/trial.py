@@ -119,7 +119,7 @@ class Trial:
                     difference(latent, own, other) if other else own,
                     TRAITS.index(test.trait),
                 )
-                std_error = np.sqrt(latent.error.covariance_of(estimate.linear)[t, t])
+                std_error = np.sqrt(latent.covariance(estimate.linear)[t, t])
                 results[i] = (
                     self._rejects(test, estimate.linear.value[t] / std_error, estimate.df),
                     std_error,

@@ -63,7 +63,9 @@ class Results:
     correlations: pd.DataFrame
     plausible_values: pd.DataFrame
     measures: pd.DataFrame  #: the validation measures, a row for each row of ``scores``
-    self_calibrated: bool  #: whether the calibration was fitted to these respondents
+    #: Whether the calibration is known to have been fitted to these very answers. It chooses a
+    #: sentence in the report, and no number depends on it.
+    self_calibrated: bool
     notes: tuple[str, ...]  #: what a reader of the results should know
     departures: pd.DataFrame | None  #: from the analysis plan, if the study file names one
     comparison: Comparison | None  #: with ideal points from respondents' own posts and follows

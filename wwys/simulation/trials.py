@@ -22,7 +22,7 @@ def latent_estimator(
     """``rough`` is quicker, and will do if the scores only give the fit its start."""
     aligned = calibration.align(study, responses)
     posteriors = score_respondents(aligned.answers, aligned.phrases, aligned.sigma, rough=rough)
-    return Latent.given(make_design([(study, responses)]), posteriors, calibration, [responses])
+    return Latent(make_design([(study, responses)]), posteriors, aligned)
 
 
 @one_thread

@@ -250,7 +250,7 @@ def analyze(
         scores = _joined(parts, design.responses)
     log.info("Estimating effects.")
     with clock.step("effects"):
-        latent = Latent.given(design, scores.posteriors, fitted, sets)
+        latent = Latent(design, scores.posteriors, fitted.align(study, design.responses))
         notes += fitted.notes
         comparison = compare_observed(study, sets[0], parts[0], seed, notes)
         tables = estimate_everything(latent, seed, notes)
@@ -262,12 +262,13 @@ def analyze(
         inputs[f"data{suffix}"] = describe_input(responses.path, responses.fingerprint())
     if given:
         inputs["calibration"] = describe_input(given.path, _digest(given.to_json()))
+    self_calibrated = any(fitted.was_fitted_to(responses) for responses in sets)
     run = {
         "versions": versions(),
         **fitted.fit.model_dump(exclude={"wwys_version"}),
         "seed": seed,
         "scoring": scoring,
-        "self_calibrated": latent.own_axes,
+        "self_calibrated": self_calibrated,
         "inputs": inputs,
         "timings": clock.seconds,
     }
@@ -276,7 +277,7 @@ def analyze(
         calibration=fitted.on_scale(study.scale),
         aligned=latent.aligned,
         scoring=scores,
-        self_calibrated=latent.own_axes,
+        self_calibrated=self_calibrated,
         notes=(),
         comparison=comparison,
         departures=plan and departures(plan, study, given, len(design.rows)),

@@ -76,4 +76,4 @@ def _plausible_values(latent: Latent, rng: np.random.Generator) -> Floats:
         fit = latent.fit_design(rows, latent.predictors(rows, [*varying, *others], varying))
     except WwysError:
         fit = latent.fit_design(rows, latent.predictors(rows, analysis.covariates))
-    return fit.plausible_values(PLAUSIBLE_VALUES, rng) @ latent.axes(latent.control.value).T
+    return latent.on_control_axes(fit.plausible_values(PLAUSIBLE_VALUES, rng))
