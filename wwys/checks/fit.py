@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr
-from statsmodels.stats.multitest import multipletests
 
 from wwys.base.errors import InputError, WwysError
 from wwys.base.text import listing, quoted
@@ -14,6 +13,7 @@ from wwys.effects.traits import tidy
 from wwys.numerics import misfit
 from wwys.numerics.arrays import Floats, Ints
 from wwys.numerics.latent import LatentFit
+from wwys.numerics.multiplicity import adjusted_p
 from wwys.numerics.sandwich import summing
 from wwys.numerics.wordsticks import MISSING, answer_counts, draw_answers
 
@@ -54,7 +54,7 @@ def model_checks(latent: Latent, rng: np.random.Generator) -> ModelChecks:
         ],
         columns=["phrase", "n", "infit", "z"],
     )
-    table["p_adjusted"] = multipletests(2 * ndtr(-table["z"].abs()), method="fdr_bh")[1]
+    table["p_adjusted"] = adjusted_p(2 * ndtr(-table["z"].abs()), "fdr_bh")
     # The statistic is not quite normal, so it is judged against people who follow the model.
     z = misfit.person_fit(phrases, len(rows))
     faithful = _replicate(fit, fit.grid.phrases, np.arange(len(rows)), rng)
@@ -150,9 +150,7 @@ def _differential(
             "p_value": 2 * ndtr(-np.abs(estimate / std_error)).ravel(),
         }
     ).dropna()
-    return table.assign(
-        p_adjusted=multipletests(table["p_value"], method="fdr_bh")[1] if len(table) else 1.0
-    )
+    return table.assign(p_adjusted=adjusted_p(table["p_value"], "fdr_bh"))
 
 
 def _replicate(fit: LatentFit, phrases: Floats, who: Ints, rng: np.random.Generator) -> Ints:

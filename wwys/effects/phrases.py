@@ -4,12 +4,12 @@ from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
-from statsmodels.stats.multitest import multipletests
 
 from wwys.effects.design import Design
 from wwys.effects.predictors import block_columns, terms
 from wwys.effects.traits import Pair, tidy
 from wwys.numerics.arrays import Ints
+from wwys.numerics.multiplicity import adjusted_p
 from wwys.numerics.ordinal import ordinal_effect
 
 MIN_ANSWERS = 50  # to a block, for it to get a fixed effect: a logit is biased by many small ones
@@ -22,22 +22,20 @@ COLUMNS = [
 def phrase_effects(design: Design) -> pd.DataFrame:
     """Ordinal logits of each answer on the arm.
 
-    Benjamini-Hochberg runs within a contrast and subgroup.
+    Benjamini-Hochberg runs within a contrast and subgroup. A phrase to which everyone gave one
+    answer has a row without numbers, and is no part of the correction.
     """
     tables = []
     for subgroup, members in design.subgroups.items():
         for pair in design.contrasts:
             rows = design.sharing_blocks(members, pair)
-            if all(design.enough(rows[design.arms[rows] == arm]) for arm in pair) and len(
-                table := _tests(design, rows, pair)
-            ):
+            if not all(design.enough(rows[design.arms[rows] == arm]) for arm in pair):
+                continue
+            table = _tests(design, rows, pair)
+            if len(table):
                 context, control = (design.contexts[arm] for arm in pair)
-                adjusted = multipletests(table["p_value"], method="fdr_bh")[1]
-                tables.append(
-                    table.assign(
-                        context=context, control=control, subgroup=subgroup, p_adjusted=adjusted
-                    )
-                )
+                table["p_adjusted"] = adjusted_p(table["p_value"], "fdr_bh")
+                tables.append(table.assign(context=context, control=control, subgroup=subgroup))
     return tidy(tables, COLUMNS)
 
 

@@ -35,7 +35,8 @@ def ordinal_effect(
 
     Weights or clusters bring robust errors. Answers on different ``scales`` get their own
     thresholds. Under separation the estimate is infinite. It is then penalised, and the test is by
-    likelihood ratio, which does not lose power as the estimate grows.
+    likelihood ratio, which does not lose power as the estimate grows. Answers that do not vary
+    say nothing about the effect, and give NaN.
     """
     scales = np.zeros(len(answers), int) if scales is None else scales
     sides = [
@@ -48,7 +49,7 @@ def ordinal_effect(
         if len(one) and len(other) and np.ptp(np.r_[one, other])
     ]
     if not sides:
-        return OrdinalEffect(0.0, SEPARATION_PRIOR_SD, 1.0, True)
+        return OrdinalEffect(np.nan, np.nan, np.nan, separated=False)
     separated = all(a.min() >= b.max() for a, b in sides) or all(
         a.max() <= b.min() for a, b in sides
     )

@@ -20,11 +20,16 @@ class Finding:
 
 
 def signed(value: float, digits: int = 2) -> str:
-    """A number with a true minus sign, and no sign on zero."""
+    """A number with a true minus sign, and no sign on zero; or nothing, for no number."""
+    if pd.isna(value):
+        return ""
     return f"{value:z.{digits}f}".replace("-", "−")
 
 
 def p_text(p: float) -> str:
+    """A p-value to three places, or nothing where there was no test."""
+    if pd.isna(p):
+        return ""
     return "< 0.001" if p < 0.001 else f"{p:.3f}"
 
 
@@ -143,6 +148,7 @@ def _phrase_sentence(results: Results, context: str, control: str) -> str:
     tests = tests[
         (tests["context"] == context) & (tests["control"] == control) & (tests["subgroup"] == "all")
     ]
+    tests = tests.dropna(subset="p_value")
     changed = tests[tests["p_adjusted"] < SIGNIFICANCE].sort_values(
         "estimate", key=abs, ascending=False
     )
@@ -164,8 +170,7 @@ def summary(results: Results) -> str:
     """The findings and notes as plain text."""
     blocks = ["\n  ".join([found.headline, *found.details]) for found in findings(results)]
     blocks = blocks or [f"{len(results.scores):,} respondents scored. One context, so no effects."]
-    blocks += [
-        f"Hypothesis {i}: {verdict(row)} (Holm {p_phrase(row.p_holm)})."
-        for i, row in enumerate(results.hypotheses.itertuples(), start=1)
-    ]
+    for number, row in enumerate(results.hypotheses.itertuples(), start=1):
+        evidence = "" if pd.isna(row.p_holm) else f" (Holm {p_phrase(row.p_holm)})"
+        blocks.append(f"Hypothesis {number}: {verdict(row)}{evidence}.")
     return "\n".join([*blocks, *(f"Note: {note}" for note in results.notes)])
