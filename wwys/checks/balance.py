@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri, stdtr
-from statsmodels.stats.multitest import multipletests
 
 from wwys.effects.design import Design
 from wwys.effects.estimators import LEVEL
 from wwys.effects.predictors import make_predictors
 from wwys.effects.traits import tidy
 from wwys.numerics.arrays import Floats
+from wwys.numerics.multiplicity import adjusted_p
 from wwys.numerics.sandwich import LinearDesign, summing
 from wwys.study.analysis import TRAITS
 
@@ -34,6 +34,7 @@ BOUNDS = [
     "conf_high",
     "trimmed",
     "trait_sd",
+    "all_recorded",
 ]
 
 
@@ -66,33 +67,36 @@ def balance_table(design: Design) -> pd.DataFrame:
     ]
     tables = []
     for i, (arm, _) in enumerate(pairs):
-        std_error = np.linalg.norm(summing(linear.clusters) @ influence[:, i], axis=0) + 1e-12
+        std_error = np.linalg.norm(summing(linear.clusters) @ influence[:, i], axis=0)
+        gap_sd = gaps[i] / terms.std().to_numpy()
+        # A variable that defines the blocks has neither a gap nor an error within them.
+        untestable = np.hypot(gap_sd, std_error / terms.std().to_numpy()) < 1e-9
+        p_value = 2 * stdtr(df[i], -np.abs(gaps[i]) / np.maximum(std_error, 1e-12))
         values = (
             terms.columns,
             design.contexts[arm],
             design.contexts[0],
             means[arm],
             means[0],
-            gaps[i] / terms.std().to_numpy(),
-            2 * stdtr(df[i], -np.abs(gaps[i]) / std_error),
+            gap_sd,
+            np.where(untestable, np.nan, p_value),
         )
         tables.append(pd.DataFrame(dict(zip(BALANCE, values, strict=False))))
     table = tidy(tables, BALANCE)
-    return table.assign(p_holm=multipletests(table["p_value"], method="holm")[1])
+    return table.assign(p_holm=adjusted_p(table["p_value"], "holm"))
 
 
 def attrition_bounds(design: Design, effects: pd.DataFrame, traits: Floats) -> pd.DataFrame:
     """Lee's (2009) bounds, on the effect among those who would answer in either context.
 
     The arm that kept more is trimmed by its excess, from each end in turn. ``traits`` are plausible
-    values for ``design.rows``, on the axes of ``effects``.
+    values for ``design.rows``, on the axes of ``effects``. Where drop-outs may be absent from the
+    data, ``all_recorded`` is false, and a contrast that shows none of them gets no bounds.
     """
     rows, assigned = [], design.assigned
-    for row in (
-        effects.query("estimator == 'latent' and subgroup == 'all'").itertuples()
-        if assigned["lost"].any()
-        else ()
-    ):
+    if not assigned["lost"].any():
+        return tidy([], BOUNDS)
+    for row in effects.query("estimator == 'latent' and subgroup == 'all'").itertuples():
         # Rates are compared within strata, which are weighted as fixed effects weight them.
         pair = assigned[assigned["context"].isin([row.context, row.control])]
         cells = (
@@ -101,7 +105,9 @@ def attrition_bounds(design: Design, effects: pd.DataFrame, traits: Floats) -> p
             .unstack()
             .dropna()
         )
-        if cells.empty:
+        compared = pair[pair["stratum"].isin(cells.index)]
+        all_recorded = design.all_recorded[compared["study"]].all()
+        if compared.empty or not (all_recorded or compared["lost"].any()):
             continue
         shares = 1 / (1 / cells["size"]).sum(axis=1)
         kept, sizes = 1 - shares @ cells["mean"] / shares.sum(), cells["size"].sum()
@@ -113,7 +119,7 @@ def attrition_bounds(design: Design, effects: pd.DataFrame, traits: Floats) -> p
         ]
         values = traits[:, who, TRAITS.index(row.trait)] * (1 if fuller == row.context else -1)
         weights = np.broadcast_to(design.weights[design.rows][who], values.shape).ravel()
-        ends = {"trimmed": 1 - ratio}
+        ends = {"trimmed": 1 - ratio, "all_recorded": all_recorded}
         for end, sign in {"low": -1, "high": 1}.items():
             shift, further = (
                 _trimmed(sign * values.ravel(), weights, max(r, 0.01))

@@ -7,7 +7,8 @@ import pandas as pd
 
 from wwys.base.errors import InputError, WwysError
 from wwys.base.text import listing, quoted
-from wwys.effects.design import MIN_ARM, Design
+from wwys.data.inclusion import MIN_ARM
+from wwys.effects.design import Design
 from wwys.effects.estimators import Estimator
 from wwys.effects.predictors import make_predictors
 from wwys.effects.traits import tidy

@@ -89,4 +89,8 @@ def join_responses(
 
 
 def _totals(tables: Sequence[pd.DataFrame], keys: list[str]) -> pd.DataFrame:
-    return pd.concat(tables).groupby(keys, sort=False).sum().reset_index()
+    """Counts summed over the studies. Contexts and phrases take their first spelling."""
+    table = pd.concat(tables, ignore_index=True)
+    for key in keys:
+        table[key] = table[key].groupby(table[key].map(match_key)).transform("first")
+    return table.groupby(keys, sort=False).sum().reset_index()

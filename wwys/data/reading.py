@@ -9,6 +9,8 @@ from wwys.base.errors import InputError
 from wwys.base.text import listing
 from wwys.data import cells
 from wwys.data.containers import TableLike, open_table
+from wwys.data.dropouts import unseen_dropouts
+from wwys.data.inclusion import meets_any, outside_experiment
 from wwys.data.responses import Responses, Roster, count_exclusions, first_reason
 from wwys.data.sheet import Sheet, read_sheet
 from wwys.data.variables import with_groups
@@ -83,6 +85,7 @@ def select(sheet: Sheet, study: Study) -> Responses:
         sheet.context, with_groups(sheet.variables, sheet.labels, study), sheet.randomized, flags
     )
     counted = everyone[kept]
+    in_experiment = ~meets_any(outside_experiment(study, everyone, sheet.labels))
     return Responses(
         ids=_ids(sheet, kept),
         context=counted.context,
@@ -101,7 +104,8 @@ def select(sheet: Sheet, study: Study) -> Responses:
         randomized=counted.randomized,
         flags=counted.flags,
         lost=everyone[lost],
-        unknown_phrases=_unknown_phrases(sheet, study) if offered else None,
+        unseen=unseen_dropouts(sheet, study),
+        unknown_phrases=_unknown_phrases(sheet, study, in_experiment) if offered else None,
     )
 
 
@@ -117,10 +121,10 @@ def _ids(sheet: Sheet, kept: Bools) -> pd.Index:
     return ids.where(~unnamed, "row " + column.index.astype(str)) if unnamed.any() else ids
 
 
-def _unknown_phrases(sheet: Sheet, study: Study) -> pd.DataFrame:
+def _unknown_phrases(sheet: Sheet, study: Study, who: Bools) -> pd.DataFrame:
     tables = []
     for context in study.contexts:
-        answers = sheet.answers[sheet.context == context]
+        answers = sheet.answers[who & (sheet.context == context)]
         counts = {
             "n": (answers == cells.DONT_KNOW).sum(axis=0),
             "total": (answers != MISSING).sum(axis=0),

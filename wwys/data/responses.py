@@ -28,6 +28,14 @@ class Roster:
 
 
 @dataclass(frozen=True)
+class UnseenDropouts:
+    """Why a file may lack some of those who left after assignment."""
+
+    reason: str
+    differs_by_arm: bool = False  #: whether one arm clearly lacks more than another
+
+
+@dataclass(frozen=True)
 class Responses:
     """One row for each respondent who answered a phrase."""
 
@@ -45,6 +53,7 @@ class Responses:
     randomized: Bools | None = None  #: false for the ineligible, who all got the control
     flags: pd.DataFrame | None = None  #: true for each speeder, straight-liner and so on
     lost: Roster | None = None  #: those who were assigned a context, but are not here
+    unseen: UnseenDropouts | None = None  #: set when ``lost`` cannot be taken as all of them
     unknown_phrases: pd.DataFrame | None = None  #: "don't know" answers, by phrase and context
     #: Where several studies are joined: each column's scale, and each respondent's study.
     column_scales: tuple[tuple[str, ...], ...] | None = None
@@ -56,6 +65,11 @@ class Responses:
 
     def __repr__(self) -> str:
         return f"<Responses: {len(self):,} respondents, {len(self.phrases)} phrases>"
+
+    @property
+    def name(self) -> str:
+        """What to call these data in an output that will be shared. ``source`` has the folder."""
+        return self.path.name if self.path else "One data set"
 
     @property
     def n_answered(self) -> Ints:

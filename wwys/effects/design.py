@@ -1,7 +1,7 @@
 """Who counts toward effects, in which arm, and with what weight, block and cluster."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 
@@ -9,10 +9,22 @@ import numpy as np
 import pandas as pd
 
 from wwys.base.errors import InputError
+from wwys.base.progress import log
 from wwys.base.text import counted, listing, match_key, near_miss, quoted
 from wwys.data import Responses
+from wwys.data.inclusion import (
+    MIN_ARM,
+    NOT_RANDOMIZED,
+    SMALL_CONTEXT,
+    Rules,
+    keep_reason,
+    lacking_reason,
+    left_out,
+    meets_any,
+    outside_experiment,
+)
 from wwys.data.joining import join_responses, join_rosters
-from wwys.data.quality import attrition_notes, quality_table
+from wwys.data.quality import attrition_notes, quality_table, unseen_note
 from wwys.data.responses import Roster, count_exclusions, first_reason
 from wwys.data.table import as_text
 from wwys.data.variables import as_levels, holds
@@ -20,7 +32,6 @@ from wwys.numerics.arrays import Bools, Floats, Ints
 from wwys.study import Study
 from wwys.study.analysis import Analysis
 
-MIN_ARM = 10
 MIN_CLUSTERS = 3  # in an arm
 MAX_SUBGROUPS = 12
 EVERYONE = "all"
@@ -30,19 +41,18 @@ EVERYONE = "all"
 class Design:
     """Arrays have an entry for each of ``responses``, whether or not it counts toward effects."""
 
-    study: Study
-    responses: Responses
+    experiments: Sequence[tuple[Study, Responses]]
+    responses: Responses  #: of all the experiments
     contexts: list[str]  #: the control first
     arms: Ints  #: position in ``contexts``; -1 for those who do not count
-    rules: dict[str, Bools]  #: who does not count, by reason
+    rules: Rules  #: who does not count, by reason
     weights: Floats
     blocks: Ints | None
     clusters: Ints | None
-    quality: pd.DataFrame  #: attrition and flags, by arm
-    assigned: (
-        pd.DataFrame
-    )  #: ``context``, ``stratum`` and ``lost``: first ``rows``, then those lost
-    notes: tuple[str, ...]
+
+    @property
+    def study(self) -> Study:
+        return self.experiments[0][0]
 
     @property
     def analysis(self) -> Analysis:
@@ -61,6 +71,65 @@ class Design:
     def exclusions(self) -> pd.DataFrame:
         rules = {f"effects only: {reason}": met for reason, met in self.rules.items()}
         return count_exclusions(first_reason(rules, len(self.arms)), self.responses.context)
+
+    @property
+    def all_recorded(self) -> Bools:
+        """For each study, whether its data can be taken to show everyone who left."""
+        return np.array([responses.unseen is None for _, responses in self.experiments])
+
+    @cached_property
+    def _assigned(self) -> tuple[Roster, pd.DataFrame]:
+        blocks = self.analysis.blocks
+        lost = [_lost(study, responses) for study, responses in self.experiments]
+        roster = join_rosters([self.responses.roster[self.rows], *lost], blocks)
+        studies_of_lost = np.repeat(range(len(lost)), [len(each.context) for each in lost])
+        studies = np.append(self.studies[self.rows], studies_of_lost)
+        columns = {
+            "context": roster.context,
+            "study": studies,
+            "stratum": _combinations([studies, *(roster.variables[name] for name in blocks)]),
+            "lost": np.arange(len(studies)) >= len(self.rows),
+        }
+        return roster, pd.DataFrame(columns)
+
+    @property
+    def assigned(self) -> pd.DataFrame:
+        """``context``, ``study``, ``stratum`` and ``lost``: first ``rows``, then those lost."""
+        return self._assigned[1]
+
+    @cached_property
+    def quality(self) -> pd.DataFrame:
+        """Attrition and flags, by arm."""
+        roster, assigned = self._assigned
+        lost = assigned["lost"].to_numpy()
+        strata = assigned["stratum"].to_numpy()
+        return quality_table(roster, lost, strata, self.contexts, bool(self.all_recorded.all()))
+
+    @cached_property
+    def notes(self) -> tuple[str, ...]:
+        """What a reader should know about who was counted."""
+        return (
+            *(note for experiment in self.experiments for note in _keep_notes(*experiment)),
+            *_left_out_notes(self),
+            *attrition_notes(self.quality),
+            *_group_notes(self),
+            *_cluster_notes(self),
+            *_unseen_notes(self),
+        )
+
+    def comparable(self, column: str) -> Bools:
+        """Those in the control among whom the groups of an ``analysis.compare`` column are compared.
+
+        They need not have been randomized, and a ``keep`` on the same data column does not apply.
+        """
+        compared = match_key(self.analysis.source(column))
+        waived = {NOT_RANDOMIZED}
+        for study, _ in self.experiments:
+            for kept in study.analysis.keep:
+                if match_key(study.analysis.source(kept)) == compared:
+                    waived.add(keep_reason(study, kept))
+        applied = {reason: met for reason, met in self.rules.items() if reason not in waived}
+        return ~meets_any(applied) & (self.responses.context == self.study.control)
 
     @property
     def contrasts(self) -> list[tuple[int, int]]:
@@ -139,84 +208,94 @@ def make_design(experiments: Sequence[tuple[Study, Responses]]) -> Design:
 
     Of several experiments, each has its own ``keep``, and the first has the say on all else.
     """
-    study, analysis = experiments[0][0], experiments[0][0].analysis
+    study = experiments[0][0]
+    analysis = study.analysis
+    sets = [responses for _, responses in experiments]
     shared = [
         name
         for name in (*analysis.columns, *analysis.groups)
-        if all(name in r.variables for _, r in experiments)
+        if all(name in each.variables for each in sets)
     ]
-    responses = join_responses(
-        [r for _, r in experiments], [s.title for s, _ in experiments], shared
-    )
-    notes = [note for pair in experiments for note in _check_keep(*pair)]
-    by_study = [_rules(s, r.roster, r) for s, r in experiments]
-    rules = {
-        reason: np.concatenate(
-            [
-                own.get(reason, np.zeros(len(r), bool))
-                for own, (_, r) in zip(by_study, experiments, strict=True)
-            ]
-        )
-        for reason in dict.fromkeys(reason for own in by_study for reason in own)
-    }
+    responses = join_responses(sets, [each.title for each, _ in experiments], shared)
+    for experiment in experiments:
+        _refuse_keeping_nobody(*experiment)
     weights = _weights(study, responses)
-    for name, lacking in [(analysis.weights, ~(weights > 0)), (analysis.clusters, None)]:
-        if name:
-            lacking = responses.variables[name].isna().to_numpy() if lacking is None else lacking
-            if n := int((lacking & ~np.logical_or.reduce([*rules.values()])).sum()):
-                notes.append(
-                    f"{quoted(name)} is missing or zero for {counted(n, 'respondent')}, who were "
-                    "left out."
-                )
-            rules[f"no value of {name}"] = lacking
-    counts = ~np.logical_or.reduce([*rules.values()])
-    names, sizes = list(responses.context.categories), responses.context[counts].value_counts()
-    contexts = list(dict.fromkeys([study.control, *(n for n in names if sizes[n] >= MIN_ARM)]))
-    if len(names) > 1 and (sizes[study.control] < MIN_ARM or len(contexts) < 2):
-        found = ", ".join(f"{quoted(name)} has {sizes[name]}" for name in names)
+    rules = left_out(experiments, responses)
+    counts = ~meets_any(rules)
+    sizes = responses.context[counts].value_counts()
+    treatments = [name for name, n in sizes.items() if n and name != study.control]
+    if len(sizes) > 1 and (sizes[study.control] < MIN_ARM or not treatments):
+        found = ", ".join(f"{quoted(name)} has {n}" for name, n in _sizes(responses, rules).items())
         raise InputError(
             f"{responses.source}: effects need at least {MIN_ARM} respondents in the control and "
             f"in another context, but {found}. Check the context column, and analysis.keep."
         )
-    small = [name for name in names if name not in contexts]
-    notes += [
-        f"{quoted(n)} has {counted(sizes[n], 'respondent')}, too few for an effect." for n in small
-    ]
-    rules[f"context has under {MIN_ARM} respondents"] = responses.context.isin(small)
-    arms = np.where(counts, responses.context.set_categories(contexts).codes, -1).astype(int)
-    missing = [_lost(s, r) for s, r in experiments]
-    lost = join_rosters(missing, analysis.blocks)
-    where = np.repeat(range(len(missing)), [len(roster.context) for roster in missing])
-    roster = join_rosters([responses.roster[arms >= 0], lost], analysis.blocks)
-    studies = np.zeros(len(responses), int) if responses.study is None else responses.study.codes
-    strata = _combinations(
-        [
-            np.append(studies[arms >= 0], where),
-            *(roster.variables[name] for name in analysis.blocks),
-        ]
-    )
-    quality = quality_table(roster, np.arange(len(strata)) >= (arms >= 0).sum(), strata, contexts)
+    contexts = [study.control, *treatments]
+    blocks = [responses.variables[name] for name in analysis.blocks]
+    if len(experiments) > 1:
+        blocks.append(responses.study_codes)
+    # A cluster is the same in every study: people who took two of them are not twice as many.
+    clusters = [responses.variables[analysis.clusters]] if analysis.clusters else []
     design = Design(
-        study=study,
+        experiments=experiments,
         responses=responses,
         contexts=contexts,
-        arms=arms,
+        arms=np.where(counts, responses.context.set_categories(contexts).codes, -1).astype(int),
         rules=rules,
         weights=weights,
-        blocks=_codes(responses, analysis.blocks),
-        clusters=_codes(responses, [analysis.clusters]) if analysis.clusters else None,
-        quality=quality,
-        assigned=pd.DataFrame(
-            {
-                "context": roster.context,
-                "stratum": strata,
-                "lost": np.arange(len(strata)) >= (arms >= 0).sum(),
-            }
-        ),
-        notes=(*notes, *attrition_notes(quality)),
+        blocks=_combinations(blocks) if blocks else None,
+        clusters=_combinations(clusters) if clusters else None,
     )
     _refuse_unusable(design)
-    return replace(design, notes=(*design.notes, *_group_notes(design)))
+    return design
+
+
+def _sizes(responses: Responses, rules: Rules) -> pd.Series:
+    """Respondents by context, before the contexts that are too small are set aside."""
+    earlier = {reason: met for reason, met in rules.items() if reason != SMALL_CONTEXT}
+    return responses.context[~meets_any(earlier)].value_counts()
+
+
+def _left_out_notes(design: Design) -> list[str]:
+    reasons = first_reason(design.rules, len(design.arms))
+    notes = []
+    for column in filter(None, [design.analysis.weights, design.analysis.clusters]):
+        if n := int((reasons == lacking_reason(column)).sum()):
+            notes.append(
+                f"{quoted(column)} is missing or zero for {counted(n, 'respondent')}, who were "
+                "left out."
+            )
+    for name, n in _sizes(design.responses, design.rules).items():
+        if name not in design.contexts:
+            notes.append(f"{quoted(name)} has {counted(n, 'respondent')}, too few for an effect.")
+    return notes
+
+
+def _cluster_notes(design: Design) -> list[str]:
+    if design.clusters is None:
+        return []
+    studies = pd.Series(design.studies[design.rows])
+    shared = int((studies.groupby(design.clusters[design.rows]).nunique() > 1).sum())
+    if not shared:
+        return []
+    return [
+        f"The studies share {counted(shared, 'value')} of {quoted(design.analysis.clusters)}, and "
+        "each was taken as one cluster. If they only look alike, give each study its own values."
+    ]
+
+
+def _unseen_notes(design: Design) -> list[str]:
+    """Attrition threatens effects, so a study of one context gets no note."""
+    if len(design.contexts) < 2:
+        return []
+    several = len(design.experiments) > 1
+    return [
+        unseen_note(
+            responses.unseen, f"The data of {quoted(study.title)}" if several else "The data"
+        )
+        for study, responses in design.experiments
+        if responses.unseen
+    ]
 
 
 def _group_notes(design: Design) -> list[str]:
@@ -231,25 +310,10 @@ def _group_notes(design: Design) -> list[str]:
     return notes
 
 
-def _rules(study: Study, roster: Roster, responses: Responses) -> dict[str, Bools]:
-    rules = {
-        "no context assigned": pd.isna(roster.context),
-        "not eligible, so not randomized": ~roster.randomized,
-    }
-    for column, allowed in study.analysis.keep.items():
-        kept = holds(roster.variables[column], responses.labels.get(column, {}), allowed)
-        rules[keep_reason(study, column)] = ~kept
-    return rules
-
-
-def keep_reason(study: Study, column: str) -> str:
-    return f"{column} is not {' or '.join(study.analysis.keep.get(column, ()))}"
-
-
 def _lost(study: Study, responses: Responses) -> Roster:
     """Those who would have counted, had they answered."""
     lost = responses.lost or responses.roster[np.arange(0)]
-    return lost[~np.logical_or.reduce([*_rules(study, lost, responses).values()])]
+    return lost[~meets_any(outside_experiment(study, lost, responses.labels))]
 
 
 def _weights(study: Study, responses: Responses) -> Floats:
@@ -262,48 +326,63 @@ def _weights(study: Study, responses: Responses) -> Floats:
             f"{weights.min():g}. If that means no weight, list it under data.missing."
         )
     # Each study's weights are on their own scale, so each counts for its number of respondents.
-    own = np.zeros(len(weights), int) if responses.study is None else responses.study.codes
+    own = responses.study_codes
     means = np.bincount(own, weights) / np.maximum(np.bincount(own, weights > 0), 1)
     return weights / np.maximum(means, 1e-300)[own]
 
 
-def _codes(responses: Responses, columns: Sequence[str]) -> Ints | None:
-    """A number for each combination of values, within each study. A missing value is a value."""
-    parts = [responses.variables[name] for name in columns]
-    parts += [responses.study.codes] if responses.study is not None else []
-    return _combinations(parts) if parts else None
-
-
 def _combinations(columns: Sequence[Ints | pd.Series]) -> Ints:
+    """A number for each combination of values. A missing value is a value."""
     codes = np.zeros(len(columns[0]), int)
     for column in columns:
         codes = pd.factorize(codes * (len(codes) + 1) + pd.factorize(column)[0])[0]
     return codes
 
 
-def _check_keep(study: Study, responses: Responses) -> list[str]:
-    notes = []
+@dataclass(frozen=True)
+class _Listed:
+    """The values that ``analysis.keep`` or one level of ``analysis.groups`` lists for a column."""
+
+    key: str
+    column: str
+    allowed: Sequence[str]
+    absent: list[str]  #: those that nobody has
+    present: list[str]  #: what the column holds
+
+
+def _listed(study: Study, responses: Responses) -> Iterator[_Listed]:
     lists = [("keep", column, allowed) for column, allowed in study.analysis.keep.items()]
-    lists += [
-        ("groups", g.column, values)
-        for g in study.analysis.groups.values()
-        for values in g.levels.values()
-    ]
+    for grouping in study.analysis.groups.values():
+        lists += [("groups", grouping.column, values) for values in grouping.levels.values()]
     for key, column, allowed in lists:
-        values, labels = responses.variables[column], responses.labels.get(column, {})
-        present = list(as_text(values).remove_unused_categories().categories)
+        values = responses.variables[column]
+        labels = responses.labels.get(column, {})
         absent = [value for value in allowed if not holds(values, labels, [value]).any()]
-        if len(absent) == len(allowed):
+        present = list(as_text(values).remove_unused_categories().categories)
+        yield _Listed(key, column, allowed, absent, present)
+
+
+def _refuse_keeping_nobody(study: Study, responses: Responses) -> None:
+    for each in _listed(study, responses):
+        if len(each.absent) == len(each.allowed):
             raise InputError(
-                f"{study.source}: analysis.{key} would keep nobody. The column {quoted(column)} "
-                f"holds {listing(present)}, and none of {listing(allowed)}."
+                f"{study.source}: analysis.{each.key} would keep nobody. The column "
+                f"{quoted(each.column)} holds {listing(each.present)}, and none of "
+                f"{listing(each.allowed)}."
             )
-        notes += [
-            f"analysis.{key} lists {quoted(value)} for {quoted(column)}, which nobody has."
-            + near_miss(value, present)
-            for value in absent
-        ]
-    return notes
+
+
+def _keep_notes(study: Study, responses: Responses) -> Iterator[str]:
+    for each in _listed(study, responses):
+        for value in each.absent:
+            note = (
+                f"analysis.{each.key} lists {quoted(value)} for {quoted(each.column)}, which "
+                "nobody has."
+            )
+            # A suggestion quotes the data, and notes are shared.
+            if suggestion := near_miss(value, each.present):
+                log.warning("%s%s", note, suggestion)
+            yield note
 
 
 def _refuse_unusable(design: Design) -> None:

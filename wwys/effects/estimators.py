@@ -11,7 +11,8 @@ from scipy.special import stdtr, stdtrit
 
 from wwys.base.errors import FitError, InputError
 from wwys.base.text import quoted
-from wwys.effects.design import MIN_ARM, Design
+from wwys.data.inclusion import MIN_ARM
+from wwys.effects.design import Design
 from wwys.effects.predictors import Predictors, make_predictors
 from wwys.measurement.calibration import Aligned
 from wwys.numerics.arrays import Floats, Ints

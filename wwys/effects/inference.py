@@ -3,15 +3,16 @@
 import numpy as np
 import pandas as pd
 from scipy.special import stdtr
-from statsmodels.stats.multitest import multipletests
 
 from wwys.base.text import match_key
 from wwys.effects.design import Design
 from wwys.effects.estimators import Estimator
 from wwys.effects.traits import KEYS, Effects, Pair, main_regression, tidy
-from wwys.numerics.arrays import Floats, Ints
+from wwys.numerics.arrays import Bools, Floats, Ints
+from wwys.numerics.multiplicity import adjusted_p
 from wwys.numerics.permutation import randomization_p
 from wwys.numerics.sandwich import summing
+from wwys.study.analysis import Hypothesis
 
 REASSIGNMENTS = 2000
 HYPOTHESIS_COLUMNS = [
@@ -56,13 +57,7 @@ def _p_values(
     rows, outcomes = rows[compared], outcomes[compared]
     treated, weights = design.arms[rows] == pair[0], design.weights[rows]
     blocks = np.zeros(len(rows), int) if design.blocks is None else design.blocks[rows]
-    first = unit = np.arange(len(rows))
-    if design.clusters is not None:
-        _, leaders, cluster = np.unique(
-            design.clusters[rows], return_index=True, return_inverse=True
-        )
-        if (treated == treated[leaders][cluster]).all():  # whole clusters were assigned
-            first, unit = leaders, cluster
+    first, unit = _assigned_together(design, rows, treated)
     total = summing(unit)
     return randomization_p(
         total @ (outcomes * weights[:, None]),
@@ -74,33 +69,52 @@ def _p_values(
     )
 
 
+def _assigned_together(design: Design, rows: Ints, treated: Bools) -> tuple[Ints, Ints]:
+    """The units that were assigned whole: the first row of each, and each row's unit.
+
+    They are the largest that lie within one arm: clusters, clusters within a study, or people.
+    """
+    if design.clusters is not None:
+        clusters = design.clusters[rows]
+        within_study = clusters * len(design.experiments) + design.studies[rows]
+        for units in (clusters, within_study):
+            _, first, unit = np.unique(units, return_index=True, return_inverse=True)
+            if (treated == treated[first][unit]).all():
+                return first, unit
+    return np.arange(len(rows)), np.arange(len(rows))
+
+
 def hypothesis_table(design: Design, effects: pd.DataFrame, spread: pd.DataFrame) -> pd.DataFrame:
     """Each declared hypothesis on the latent estimate, with Holm's correction over all of them.
 
-    One that could not be estimated stays in the family, with a p-value of 1.
+    One that could not be estimated has no p-value, but still counts in the correction.
     """
-    rows = []
-    for h in design.analysis.hypotheses:
-        table = effects if h.of == "mean" else spread
-        same = (
-            table[["trait", "context", "control", "estimator"]]
-            == [h.trait, h.context, h.control, "latent"]
-        ).all(axis=1)
-        row = h.model_dump() | {"p_value": 1.0}
-        for found in table[
-            same & (table["subgroup"].map(match_key) == match_key(h.subgroup))
-        ].to_dict("records"):
-            lower = stdtr(found["df"], found["statistic"])
-            higher = stdtr(found["df"], -found["statistic"])
-            tests = {
-                "lower": lower,
-                "higher": higher,
-                "different": found["p_value"],
-                "equivalent": found.get("p_equivalence"),
-            }
-            row |= found | {"p_value": tests[h.expect]}
-        rows.append(row)
+    rows = [
+        _tested(hypothesis, effects if hypothesis.of == "mean" else spread)
+        for hypothesis in design.analysis.hypotheses
+    ]
     if not rows:
         return tidy([], HYPOTHESIS_COLUMNS)
-    holm = multipletests([row["p_value"] for row in rows], method="holm")[1]
-    return tidy([pd.DataFrame(rows).assign(p_holm=holm, supported=holm < 0.05)], HYPOTHESIS_COLUMNS)
+    table = pd.DataFrame(rows)
+    holm = adjusted_p(table["p_value"].fillna(1), "holm")
+    table["p_holm"] = np.where(table["p_value"].isna(), np.nan, holm)
+    table["supported"] = table["p_holm"] < 0.05
+    return tidy([table], HYPOTHESIS_COLUMNS)
+
+
+def _tested(hypothesis: Hypothesis, estimates: pd.DataFrame) -> dict[str, object]:
+    """The hypothesis with its estimate and p-value. Names match in any spelling."""
+    declared = hypothesis.model_dump()
+    matches = estimates[estimates["estimator"] == "latent"]
+    for key in ("trait", "context", "control", "subgroup"):
+        matches = matches.loc[matches[key].map(match_key) == match_key(declared[key])]
+    if matches.empty:
+        return declared | {"p_value": np.nan}
+    found = matches.iloc[0].to_dict()
+    p_values = {
+        "lower": stdtr(found["df"], found["statistic"]),
+        "higher": stdtr(found["df"], -found["statistic"]),
+        "different": found["p_value"],
+        "equivalent": found.get("p_equivalence"),
+    }
+    return declared | found | {"p_value": p_values[hypothesis.expect]}

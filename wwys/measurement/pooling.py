@@ -115,7 +115,7 @@ def _origins(
     _, piece = connected_components(np.array([[bool(a & b) for b in own] for a in own]))
     origins = {int(first) - 1 for first in np.unique(piece, return_index=True)[1]} - {-1}
     notes = tuple(
-        f"{sets[i].source} shares no phrase with the rest on the same scale, so its respondents "
+        f"{sets[i].name} shares no phrase with the rest on the same scale, so its respondents "
         "were taken to have the same trait means as the calibration's first sample."
         for i in sorted(origins)
         if i or known

@@ -18,7 +18,7 @@ from wwys.base.output import Outputs, check_overwrite
 from wwys.base.parallel import replicate
 from wwys.base.spreadsheets import write_csv
 from wwys.base.text import listing, match_key, quoted
-from wwys.effects.design import MIN_ARM
+from wwys.data.inclusion import MIN_ARM
 from wwys.measurement import CalibrationLike, load_calibration
 from wwys.measurement.lopsided import lopsided
 from wwys.measurement.storage import BANK, calibration_for

@@ -13,14 +13,22 @@ from wwys.plots import style
 
 @style.styled
 def respondent_map(scores: pd.DataFrame, control: str | None = None) -> Figure:
-    """A panel for each context: its respondents, and a marker at their mean."""
-    groups = dict(list(scores.groupby("context", observed=True))) or {"Everyone": scores}
-    names = sorted(groups, key=lambda name: name != control)
-    figure, panels = style.panels(
-        len(names), 3.0 if len(names) < 3 else 2.5, sharex=True, sharey=True
-    )
-    for index, (axes, name) in enumerate(zip(panels, names, strict=True)):
-        traits, look = groups[name][["lexical_ideology", "outspokenness"]], style.series(index)
+    """A panel for each context: its respondents, and a marker at their mean.
+
+    Those whose ``in_effects`` is false belong to no arm, and get a last panel in grey.
+    """
+    counts = scores.get("in_effects", pd.Series(True, scores.index))
+    by_context = dict(list(scores[counts].groupby("context", observed=True)))
+    names = sorted(by_context, key=lambda name: name != control)
+    groups = [(name, by_context[name], style.series(i)) for i, name in enumerate(names)]
+    if not groups:
+        groups.append(("Everyone", scores, style.series(0)))
+    elif not counts.all():
+        groups.append(("Not in the effects", scores[~counts], {"color": style.GREY, "marker": "X"}))
+    height = 3.0 if len(groups) < 3 else 2.5
+    figure, panels = style.panels(len(groups), height, sharex=True, sharey=True)
+    for axes, (name, rows, look) in zip(panels, groups, strict=True):
+        traits = rows[["lexical_ideology", "outspokenness"]]
         style.cloud(axes, traits.to_numpy(), look["color"])
         axes.plot(
             *traits.mean(), **look, markersize=8, markeredgecolor="white", markeredgewidth=1.5

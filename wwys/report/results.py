@@ -114,7 +114,9 @@ class Results:
 
     @property
     def reliability_by_context(self) -> pd.DataFrame:
-        groups = [("all", self.scores), *self.scores.groupby("context", observed=True)]
+        """Among everyone who was scored, and among those in each context's effects."""
+        counted = self.scores[self.scores["in_effects"]]
+        groups = [("all", self.scores), *counted.groupby("context", observed=True)]
         rows = [
             (
                 trait,
@@ -165,7 +167,7 @@ class Results:
         )
 
     def plot_respondents(self) -> "Figure":
-        """Every respondent's scores, by context."""
+        """Every respondent's scores, by context, with those left out of the effects apart."""
         from wwys.plots.respondents import respondent_map
 
         return respondent_map(self.scores, self.study.control)

@@ -83,11 +83,11 @@ def _text(column: str) -> Cell:
 
 
 def _number(column: str, digits: int = 2) -> Cell:
-    return lambda row: "" if pd.isna(getattr(row, column)) else signed(getattr(row, column), digits)
+    return lambda row: signed(getattr(row, column), digits)
 
 
 def _p(column: str) -> Cell:
-    return lambda row: "" if pd.isna(getattr(row, column)) else p_text(getattr(row, column))
+    return lambda row: p_text(getattr(row, column))
 
 
 def _range(low: str = "conf_low", high: str = "conf_high") -> Cell:
@@ -135,6 +135,11 @@ def displays(results: Results) -> dict[str, Display]:
         .head(3)
         .sort_index()
     )
+    bounds_caption = (
+        "Lee bounds on the latent effects, among people who would answer in either context."
+    )
+    if not results.bounds["all_recorded"].all():
+        bounds_caption += " They allow only for the drop-outs in the data, and there may be more."
     found = {
         "effects": _display(
             f"Effects against “{control}”, in the model's units.",
@@ -190,7 +195,7 @@ def displays(results: Results) -> dict[str, Display]:
             },
         ),
         "bounds": _display(
-            "Lee bounds on the latent effects, among people who would answer in either context.",
+            bounds_caption,
             results.bounds,
             what,
             {

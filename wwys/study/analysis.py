@@ -118,8 +118,12 @@ class Analysis(Section):
         weights = filter(None, [self.weights])
         return (*self.numeric, *self.moderators, *weights, *self.validation.numbers)
 
+    def source(self, name: str) -> str:
+        """The data column behind a name: its own, or the one that ``groups`` gathers."""
+        return self.groups[name].column if name in self.groups else name
+
     def _sources(self, names: list[str]) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(self.groups[n].column if n in self.groups else n for n in names))
+        return tuple(dict.fromkeys(map(self.source, names)))
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -153,7 +157,10 @@ class Analysis(Section):
                 raise ValueError("analysis.hypotheses: each needs its context. Add it.")
             pair = (given.context or treatments[0], given.control or control)
             context, against = (spelling.get(match_key(name), name) for name in pair)
-            if context == against or (given.of, given.expect) == ("spread", "equivalent"):
+            if match_key(context) == match_key(against) or (given.of, given.expect) == (
+                "spread",
+                "equivalent",
+            ):
                 raise ValueError(
                     "analysis.hypotheses: each compares two contexts, and only means can be "
                     "equivalent."

@@ -19,6 +19,7 @@ from wwys.base.progress import log
 from wwys.base.spreadsheets import write_csv
 from wwys.base.text import check_choice, match_key, quoted
 from wwys.data import DataLike, Responses, read_responses
+from wwys.data.inclusion import marked
 from wwys.effects.design import make_design
 from wwys.effects.estimators import Latent
 from wwys.effects.predictors import covariate_notes
@@ -248,6 +249,7 @@ def analyze(
             score(*pair, fitted, scoring=scoring, engine=engine, seed=seed) for pair in experiments
         ]
         scores = _joined(parts, design.responses)
+        scores = replace(scores, table=marked(scores.table, design.rules))
     log.info("Estimating effects.")
     with clock.step("effects"):
         latent = Latent(design, scores.posteriors, fitted.align(study, design.responses))

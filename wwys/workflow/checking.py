@@ -1,7 +1,7 @@
 """``check``: whether an export shows the design working. It never looks at what was said."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -14,8 +14,9 @@ from wwys.data import screening
 from wwys.data.cells import is_blank
 from wwys.data.containers import TableLike, open_table
 from wwys.data.joining import join_rosters
-from wwys.data.quality import attrition_notes, quality_table
+from wwys.data.quality import attrition_notes, quality_table, unseen_note
 from wwys.data.reading import select
+from wwys.data.responses import Responses
 from wwys.data.sheet import Sheet, read_sheet
 from wwys.data.variables import decode_choices, holds
 from wwys.numerics.arrays import Bools, Ints
@@ -32,27 +33,38 @@ class Check:
 
     problems: tuple[str, ...]  #: ways in which the design is not working
     notes: tuple[str, ...]
-    arms: pd.DataFrame  #: by context: how many were ``assigned``, and how many ``answered``
+    #: By context: how many were ``assigned`` and how many ``answered``, of those who would count
+    #: toward the effects.
+    arms: pd.DataFrame
     exclusions: pd.DataFrame
     quality: pd.DataFrame
+    shows_attrition: bool  #: false if some who left may be absent from the export
 
     @property
     def passed(self) -> bool:
         return not self.problems
 
     def __repr__(self) -> str:
-        verdict = [f"Problem: {problem}" for problem in self.problems] or [
-            "The design is working: the arms are balanced, and respondents got the fixed phrases "
-            "and the right number of others."
-        ]
         counts = self.quality.pivot(index="context", columns="measure", values="n")
         table = self.arms.join(counts, on="context").set_index("context").astype("Int64").T
+        if not self.shows_attrition:
+            table = table.rename(index={"assigned": "assigned, at least"})
+        lines = [*self._verdict(), "", table.rename_axis(columns=None).to_string()]
         left_out = self.exclusions.groupby("reason", sort=False)["n"].sum()
-        lines = [*verdict, "", table.rename_axis(columns=None).to_string()]
-        lines += ["", "Left out: " + ", ".join(f"{r} ({n:,})" for r, n in left_out.items())] * bool(
-            len(left_out)
-        )
+        if len(left_out):
+            lines += ["", "Left out: " + ", ".join(f"{r} ({n:,})" for r, n in left_out.items())]
         return "\n".join([*lines, *(f"Note: {note}" for note in self.notes)])
+
+    def _verdict(self) -> list[str]:
+        if self.problems:
+            return [f"Problem: {problem}" for problem in self.problems]
+        phrases = "respondents got the fixed phrases and the right number of others"
+        if self.shows_attrition:
+            return [f"The design is working: the arms are balanced, and {phrases}."]
+        return [
+            "Attrition could not be checked, because drop-outs may be absent from this export. "
+            f"No fault was found in the rest: assignment looks right, and {phrases}."
+        ]
 
 
 def check(study: StudyLike, export: TableLike) -> Check:
@@ -87,28 +99,50 @@ def check(study: StudyLike, export: TableLike) -> Check:
         notes.append(f"The analysis needs {listing(absent)}, which this file lacks.")
     found = {name: sheet.frame[column] for name, column in columns.items()}
     responses = select(sheet, bare)
-    everyone = join_rosters([responses.roster, *filter(None, [responses.lost])], [])
-    lost = np.arange(len(everyone.context)) >= len(responses)
-    quality = quality_table(everyone, lost, np.zeros(len(lost), int), list(study.contexts))
-    arms = pd.DataFrame({"context": list(study.contexts)})
-    arms["assigned"] = sheet.context.value_counts().to_numpy()
-    arms["answered"] = responses.context.value_counts().to_numpy()
     # A file that does not record eligibility has it in analysis.keep.
-    randomized = (
-        sheet.randomized & pd.notna(sheet.context) & _kept(study, export, sheet, tests, absent)
-    )
+    has_context = pd.notna(sheet.context)
+    randomized = sheet.randomized & has_context & _kept(study, export, sheet, tests, absent)
+    arms = pd.DataFrame({"context": list(study.contexts)})
+    arms["assigned"] = sheet.context[randomized].value_counts().to_numpy()
+    arms["answered"] = sheet.context[randomized & _answered(sheet)].value_counts().to_numpy()
+    quality = _quality(sheet, responses, randomized)
     problems = [*_assignment(study, sheet, found, randomized), *_phrases(study, sheet, found)]
-    if (randomized != pd.notna(sheet.context)).any():
+    if responses.unseen:
+        remarks = problems if responses.unseen.differs_by_arm else notes
+        remarks.append(unseen_note(responses.unseen))
+    if others := int((has_context & ~randomized).sum()):
         notes.append(
-            f"Balance is judged among the {randomized.sum():,} who were randomized and are within "
-            "analysis.keep."
+            f"The counts and the balance are of the {randomized.sum():,} who were randomized and "
+            f"are within analysis.keep. They leave out {counted(others, 'other')}."
         )
     if naming.WORDING not in found:
         notes.append(
             "The file does not record the wording that was shown, so that was not checked."
         )
     notes += [*sheet.notes, *attrition_notes(quality)]
-    return Check(tuple(problems), tuple(notes), arms, responses.exclusions, quality)
+    shows_attrition = responses.unseen is None
+    return Check(
+        tuple(problems), tuple(notes), arms, responses.exclusions, quality, shows_attrition
+    )
+
+
+def _answered(sheet: Sheet) -> Bools:
+    return sheet.answers.max(axis=1) >= 0
+
+
+def _quality(sheet: Sheet, responses: Responses, counts: Bools) -> pd.DataFrame:
+    """Attrition and flags among the rows of the sheet for which ``counts`` is true."""
+    answered = _answered(sheet)
+    left = ~answered & pd.notna(sheet.context)
+    rows = np.append(np.flatnonzero(answered), np.flatnonzero(left))
+    everyone = join_rosters([responses.roster, *filter(None, [responses.lost])], [])
+    return quality_table(
+        replace(everyone, randomized=counts[rows]),
+        lost=left[rows],
+        strata=np.zeros(len(rows), int),
+        contexts=list(sheet.context.categories),
+        all_recorded=responses.unseen is None,
+    )
 
 
 def _kept(study: Study, export: TableLike, sheet: Sheet, tests: bool, absent: list[str]) -> Bools:
