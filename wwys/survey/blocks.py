@@ -19,6 +19,7 @@ from wwys.study import Study, naming
 from wwys.study.survey import PLACEHOLDER, Question
 from wwys.survey import payloads
 from wwys.survey.payloads import Json
+from wwys.survey.pipes import guard_piped_text
 
 TEMPLATE_NAMES = ("consent.html", "questions.html", "name.html", "matrix.html", "single.html")
 
@@ -41,6 +42,7 @@ class Blocks:
             value if isinstance(value, Markup) else Markup(escape(str(value)))
         )
         self._templates.filters["piped"] = self.piped
+        guard_piped_text(self._templates)
         calls = "consent ask name_box phrase_matrix phrase_question description timing page_break"
         self._templates.globals.update(
             {name: getattr(self, f"_{name}") for name in calls.split()},
