@@ -87,8 +87,9 @@ def build(options: Namespace) -> None:
 def simulate(options: Namespace) -> None:
     """Write an export of the survey, as answered by simulated people."""
     chosen = _pick(options, "out overwrite effects calibration dropout skip dont_know numeric seed")
-    _print_notes(wwys.simulate(options.study, options.n, **chosen).notes)
-    print(f"Wrote {options.out}: {options.n:,} responses.")
+    result = wwys.simulate(options.study, options.n, export_after=options.export_after, **chosen)
+    _print_notes(result.notes)
+    print(f"Wrote {options.out}: {len(result.truth):,} responses.")
 
 
 def inspect(options: Namespace) -> None:

@@ -129,6 +129,12 @@ def make_parser() -> ArgumentParser:
         "--dont-know", metavar="RATE", type=float, help="if the survey offers it; default: 0.03"
     )
     sub.add_argument("--numeric", action="store_true", help="numbers in place of choice text")
+    sub.add_argument(
+        "--export-after",
+        metavar="HOURS",
+        type=float,
+        help="export this long after fielding ends, without the drop-outs not yet recorded",
+    )
 
     sub = command(commands.inspect, study=False)
     sub.add_argument("export", metavar="EXPORT", help="a file of responses")

@@ -41,7 +41,7 @@ def quality_table(
         if about_leaving and not all_recorded and not n.any():
             continue
         p_value = _p_value(n, total)
-        for arm in np.flatnonzero(total.any(axis=0)):
+        for arm in np.flatnonzero(total.any(axis=0)).tolist():
             rows.append((measure, contexts[arm], n[:, arm].sum(), total[:, arm].sum(), p_value))
     return pd.DataFrame(rows, columns=COLUMNS)
 

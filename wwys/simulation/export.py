@@ -4,14 +4,16 @@ import json
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from wwys.numerics.arrays import Floats, Ints
+from wwys.numerics.arrays import Bools, Floats, Ints
 from wwys.simulation.walking import Texts, Walk
 from wwys.survey.columns import Column, question_columns
 from wwys.survey.payloads import Json
-from wwys.survey.qsf import fields_of
+from wwys.survey.qsf import EXPIRY_HOURS, fields_of
 
 OPENED = np.datetime64("2025-03-03T09:00:00")
+HEADER_ROWS = 2  # under the column names
 _STATUS = {0: "IP Address", 1: "Survey Preview", 8: "Spam"}
 
 
@@ -27,10 +29,23 @@ def export_table(
     for column, values in columns:
         zone = {"timeZone": "Z"} if column.import_id.endswith("Date") else {}
         known = json.dumps({"ImportId": column.import_id} | zone, separators=(",", ":"))
-        cells = np.empty(walk.n + 2, dtype=object)
-        cells[:2], cells[2:] = (column.label, known), values
+        cells = np.empty(HEADER_ROWS + walk.n, dtype=object)
+        cells[:HEADER_ROWS] = column.label, known
+        cells[HEADER_ROWS:] = values
         table[column.name] = pd.array(cells, dtype="string")
     return pd.DataFrame(table, copy=False)
+
+
+def recorded_within(export: pd.DataFrame, hours: float) -> Bools:
+    """For each response, whether Qualtrics has it that many hours after fielding ends."""
+    responses = export.iloc[HEADER_ROWS:]
+    fielding_ends = pd.to_datetime(responses["EndDate"]).max()
+    waited = pd.to_datetime(responses["RecordedDate"]) - fielding_ends
+    return (waited.dt.total_seconds() <= hours * 3600).to_numpy()
+
+
+def _dates(moments: NDArray[np.datetime64]) -> NDArray[np.str_]:
+    return np.char.replace(moments.astype(str), "T", " ")
 
 
 def _cells(column: Column, walk: Walk, numeric: bool) -> Texts:
@@ -54,11 +69,12 @@ def _about(
     alphabet = np.array(list("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"))
     ids = np.char.add("R_", rng.choice(alphabet, (walk.n, 15)).view("U15").ravel())
     progress = np.where(walk.finished, 100, 99 * walk.seen // max(1, walk.seen.max()))
-    end = np.char.replace((start + seconds).astype(str), "T", " ")
+    end = start + seconds
+    recorded = np.where(walk.finished, end, end + np.timedelta64(EXPIRY_HOURS, "h"))
     hidden = "*******"  # the survey anonymizes responses
     rows: list[tuple[str, str, str, object]] = [
-        ("StartDate", "Start Date", "startDate", np.char.replace(start.astype(str), "T", " ")),
-        ("EndDate", "End Date", "endDate", end),
+        ("StartDate", "Start Date", "startDate", _dates(start)),
+        ("EndDate", "End Date", "endDate", _dates(end)),
         ("Status", "Response Type", "status", [str(s) if numeric else _STATUS[s] for s in status]),
         ("IPAddress", "IP Address", "ipAddress", hidden),
         ("Progress", "Progress", "progress", progress.astype(str)),
@@ -69,7 +85,7 @@ def _about(
             "finished",
             walk.finished.astype(int if numeric else bool).astype(str),
         ),
-        ("RecordedDate", "Recorded Date", "recordedDate", end),
+        ("RecordedDate", "Recorded Date", "recordedDate", _dates(recorded)),
         ("ResponseId", "Response ID", "_recordId", ids),
         ("RecipientLastName", "Recipient Last Name", "recipientLastName", hidden),
         ("RecipientFirstName", "Recipient First Name", "recipientFirstName", hidden),

@@ -1,6 +1,6 @@
 """``simulate``: field the study's own survey to simulated people."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +15,7 @@ from wwys.base.text import counted
 from wwys.measurement import CalibrationLike, load_calibration
 from wwys.measurement.storage import BANK, calibration_for
 from wwys.numerics.arrays import Ints
-from wwys.simulation.export import export_table
+from wwys.simulation.export import HEADER_ROWS, export_table, recorded_within
 from wwys.simulation.people import People
 from wwys.simulation.phrases import true_phrases
 from wwys.simulation.settings import Effects, Rates, check_rate, dropout_rates, effect_table
@@ -60,6 +60,7 @@ def simulate(
     skip: float = 0.01,
     dont_know: float | None = None,
     numeric: bool = False,
+    export_after: float | None = None,
     seed: int = 1,
 ) -> Simulation:
     """Make an export by walking the study's QSF with ``n`` simulated visitors.
@@ -84,6 +85,9 @@ def simulate(
         survey that offers that answer, and is 0.03 by default.
     numeric
         Export numbers in place of choice text.
+    export_after
+        Export this many hours after fielding ends. Drop-outs whose responses have not expired by
+        then are absent, as in Qualtrics. By default all have expired, and there are ``n`` rows.
     """
     study = load_study(study)
     source = calibration_for(study, calibration) or load_calibration(BANK)
@@ -95,6 +99,8 @@ def simulate(
             f'The survey of {study.source} does not offer "don\'t know", so --dont-know has no '
             "use. Set survey.dont_know to true, or leave the option out."
         )
+    if export_after is not None and not export_after >= 0:
+        raise InputError(f"--export-after is a number of hours, 0 or more: not {export_after:g}.")
     dont_know = DONT_KNOW if dont_know is None else dont_know
     inputs = tuple(path for path in (study.path, source.path) if path)
     check_overwrite(out, overwrite)
@@ -115,11 +121,28 @@ def simulate(
     walk = Walk(qsf, n, rng, people.respond, people.leaves, link).run()
     export = export_table(qsf, walk, status, numeric, rng)
     traits = pd.DataFrame(people.traits, columns=TRAITS)
-    traits.insert(0, "respondent", export["ResponseId"].to_numpy()[2:])
+    traits.insert(0, "respondent", export["ResponseId"].to_numpy()[HEADER_ROWS:])
     simulation = Simulation(export, traits, people.answers, tuple(notes), inputs)
+    if export_after is not None:
+        simulation = _exported_early(simulation, export_after)
     if out is not None:
         simulation.save(out, overwrite=overwrite)
     return simulation
+
+
+def _exported_early(whole: Simulation, hours: float) -> Simulation:
+    recorded = recorded_within(whole.export, hours)
+    if recorded.all():
+        return whole
+    with_headers = np.append([True] * HEADER_ROWS, recorded)
+    note = f"The export lacks {counted(int((~recorded).sum()), 'drop-out')}, not yet recorded."
+    return replace(
+        whole,
+        export=whole.export[with_headers].reset_index(drop=True),
+        truth=whole.truth[recorded].reset_index(drop=True),
+        answers=whole.answers[recorded],
+        notes=(*whole.notes, note),
+    )
 
 
 def _outputs(path: PathLike, inputs: tuple[Path, ...], overwrite: bool) -> Outputs:

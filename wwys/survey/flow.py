@@ -143,4 +143,6 @@ def _end(study: Study, url: str | None) -> Json:
         return {"Type": "EndSurvey"}
     address = url.replace("{id}", f"${{e://Field/{study.survey.panel.id}}}")
     options = {"Advanced": "true", "SurveyTermination": "Redirect", "EOSRedirectURL": address}
+    # A custom ending overrides the survey's own options, this one among them.
+    options["AnonymizeResponse"] = "Yes"
     return {"Type": "EndSurvey", "EndingType": "Advanced", "Options": options}

@@ -12,6 +12,9 @@ from wwys.survey.blocks import Blocks
 from wwys.survey.flow import make_flow
 from wwys.survey.payloads import Json, caption
 
+#: Qualtrics records an unfinished response this long after its last activity, and no sooner.
+EXPIRY_HOURS = 4
+
 _NEVER = "0000-00-00 00:00:00"
 _MADE = "2025-01-01 00:00:00"  # fixed, so that one study file always gives one survey file
 _SCORING: Json = {
@@ -35,7 +38,8 @@ _OPTIONS: Json = {
     "Header": "",
     "Footer": "",
     "ProgressBarDisplay": "None",
-    "PartialData": "+1 week",
+    "PartialData": f"+{EXPIRY_HOURS} hour",
+    "PartialDataCloseAfter": "LastActivity",
     "ValidationMessage": "",
     "PreviousButton": "",
     "SurveyMetaDescription": "",
