@@ -283,7 +283,7 @@ def _notes(
         if unknown := [name for name in unused if match_key(name) not in known]:
             notes.append(f"Nobody answered {listing(unknown)}, so the calibration leaves that out.")
         elif unused:
-            notes.append(f"{responses.source} has no answers to {listing(unused)}.")
+            notes.append(f"{responses.name} has no answers to {listing(unused)}.")
     thin, gapped = [], []
     for (j, _), place in pool.thresholds.items():
         if place[0] not in pool.old:

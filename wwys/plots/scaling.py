@@ -1,5 +1,6 @@
 """Ideal points: where they lie, and how they agree."""
 
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
@@ -8,41 +9,57 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from wwys.base.errors import InputError
+from wwys.numerics.sides import split_of
 from wwys.plots import style
 
-_LOOKS = {"left": (style.LEFT, "o"), "right": (style.RIGHT, "^"), "": (style.GREY, "s")}
 MAX_PANELS = 12
 
 
-def _side_names(ids: pd.Index, leaning: pd.Series | None) -> pd.Series:
-    known = pd.Series(np.nan, ids) if leaning is None else leaning.reindex(ids)
-    return pd.Series(np.select([known > known.mean(), known.notna()], ["right", "left"], ""), ids)
+@dataclass(frozen=True)
+class _Side:
+    name: str  #: empty for those on neither side
+    colour: str
+    marker: str
+    hatch: str = ""
+
+
+def _by_side(table: pd.DataFrame, leaning: pd.Series | None) -> list[tuple[_Side, pd.DataFrame]]:
+    """The rows of each side that has any. ``table`` is indexed by id."""
+    neither = _Side("", style.GREY, "s")
+    if leaning is None:
+        return [(neither, table)]
+    split = split_of(leaning)
+    names = split.groups(leaning.reindex(table.index))
+    lower, higher = split.names
+    sides = [neither, _Side(lower, style.LEFT, "o"), _Side(higher, style.RIGHT, "^", "///")]
+    return [(side, table[names == side.name]) for side in sides if side.name in names]
 
 
 def _clouds(axes: Axes, points: pd.DataFrame, leaning: pd.Series | None) -> None:
-    for side, own in points.groupby(_side_names(points.index, leaning)):
+    for side, own in _by_side(points, leaning):
         style.cloud(
             axes,
             own.to_numpy(float),
-            _LOOKS[side][0],
-            marker=_LOOKS[side][1],
-            label=side or None,
+            side.colour,
+            marker=side.marker,
+            label=side.name or None,
             markersize=3.5,
         )
 
 
 @style.styled
 def distribution(authors: pd.DataFrame, leaning: pd.Series | None) -> Figure:
-    figure, estimates = style.new_figure(3), authors.set_index("id")["estimate"]
-    axes, bins = figure.subplots(), np.histogram_bin_edges(estimates, 50).tolist()
-    for side, own in estimates.groupby(_side_names(estimates.index, leaning)):
+    figure = style.new_figure(3)
+    axes = figure.subplots()
+    bins = np.histogram_bin_edges(authors["estimate"], 50).tolist()
+    for side, own in _by_side(authors.set_index("id"), leaning):
         axes.hist(
-            own,
+            own["estimate"],
             bins,
-            color=_LOOKS[side][0],
+            color=side.colour,
             alpha=0.55,
-            label=side or "unlabelled",
-            hatch="///" * (side == "right"),
+            label=side.name or "unlabelled",
+            hatch=side.hatch,
         )
     axes.set(xlabel="← left\u2003\u2003Estimate\u2003\u2003right →", ylabel="Authors")
     axes.legend()
@@ -76,7 +93,8 @@ def agreement(estimates: pd.DataFrame, leaning: pd.Series | None) -> Figure:
         title = f"r = {points.corr().iloc[0, 1]:z.2f} (n = {len(points):,})".replace("-", "−")
         axes.set(xlabel=style.short(pair[0], 28), ylabel=style.short(pair[1], 28), title=title)
     if leaning is not None:
+        sides = split_of(leaning).names
         style.legend_above(
-            figure, [line for line in panels[0].get_lines() if line.get_label() in _LOOKS]
+            figure, [line for line in panels[0].get_lines() if line.get_label() in sides]
         )
     return figure

@@ -18,6 +18,7 @@ from wwys.corpus.posts import ID_NAMES
 from wwys.data.containers import TableLike
 from wwys.measurement import Scores
 from wwys.numerics.correlation import correlation
+from wwys.numerics.sides import split_of
 from wwys.scaling.options import refuse_unused
 from wwys.scaling.result import Scaling
 
@@ -38,11 +39,9 @@ class Comparison:
         """Each pair, among all who have both and within each side, with 95% intervals."""
         groups = {"all": self.estimates}
         if self.leaning is not None:
-            known = self.leaning.reindex(self.estimates.index)
-            groups |= {
-                "left": self.estimates[known <= known.mean()],
-                "right": self.estimates[known > known.mean()],
-            }
+            split = split_of(self.leaning)
+            sides = split.groups(self.leaning.reindex(self.estimates.index))
+            groups |= {name: self.estimates[sides == name] for name in split.names}
         rows = []
         for pair in combinations(self.estimates, 2):
             for group, own in groups.items():

@@ -7,6 +7,7 @@ import pandas as pd
 from statsmodels.regression.linear_model import OLS
 
 from wwys.base.errors import InputError
+from wwys.numerics.sides import split_of
 from wwys.scaling import correspondence
 from wwys.scaling.options import Options
 from wwys.scaling.sources import Sources
@@ -22,7 +23,9 @@ def text_on_network(sources: Sources, text: pd.DataFrame) -> pd.DataFrame:
     sides = sources.sides(network.index)
     network = network * (1 if network.corr(sides) >= 0 else -1)
     named = sources.authors.column("group", "outlet") if sources.authors else None
-    groups = sides.map({-1: "left", 1: "right"}) if named is None else named[named != ""]
+    assert sources.leaning is not None  # there are sides
+    lower, higher = split_of(sources.leaning).names
+    groups = sides.map({-1: lower, 1: higher}) if named is None else named[named != ""]
     data = pd.DataFrame(
         {"text": text.set_index("id")["estimate"], "network": network, "group": groups}
     ).dropna()

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-import numpy as np
 import pandas as pd
 from scipy import sparse
 
@@ -14,6 +13,7 @@ from wwys.corpus.counting import frequent_terms, group_counts, known_terms
 from wwys.corpus.matrices import Matrix, Pairs
 from wwys.corpus.store import Corpus
 from wwys.numerics.arrays import Bools
+from wwys.numerics.sides import split_of
 
 
 @dataclass(frozen=True)
@@ -91,18 +91,14 @@ class Sources:
         return self._by_author(counts, vocabulary.texts(corpus)).aligned(items=terms)
 
     def sides(self, ids: pd.Index) -> pd.Series:
-        """-1, 1 or NaN for each of ``ids``. A score is split at its mean."""
+        """-1, 1 or NaN for each of ``ids``, by the rule of ``split_of``."""
         if self.leaning is None:
             raise InputError(
                 "This method needs the authors' sides. Give --authors, with --label, --left and "
                 "--right."
             )
         known = self.matched(self.leaning, ids)
-        return (
-            known
-            if set(self.leaning.dropna()) <= {-1, 1}
-            else np.sign(known - known.mean()).replace(0, np.nan)
-        )
+        return pd.Series(split_of(self.leaning).signs(known), known.index)
 
     def known_scores(self, column: str | None, ids: pd.Index) -> pd.Series:
         """The authors' ``column`` for each of ``ids``, or else their label as a number."""
