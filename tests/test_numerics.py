@@ -201,4 +201,4 @@ def test_separation_is_finite_and_flagged():
     found = ordinal_effect(np.repeat([2, 1, 0], [15, 15, 30]), treated)
     assert found.separated and -10 < found.estimate < -3 and found.p_value < 1e-6
     constant = ordinal_effect(np.zeros(60, dtype=int), treated)
-    assert constant.separated and (constant.estimate, constant.p_value) == (0, 1)
+    assert np.isnan([constant.estimate, constant.std_error, constant.p_value]).all()

@@ -129,4 +129,5 @@ def test_what_differs_between_studies_is_no_part_of_a_contrast():
         found, "lexical_ideology", context="boss", control="stranger"
     ).trait_sd == pytest.approx(1, abs=0.12)
     assert set(found.design.weights) == {1} and found.quality.p_value[0] > 0.05
-    assert found.bounds.set_index("context").trimmed["stranger"].max() == 0
+    assert found.bounds.set_index("context").trimmed["boss"].max() == 0
+    assert "stranger" not in {*found.bounds.context}  # its file holds only those who stayed

@@ -118,7 +118,7 @@ class Design:
         )
 
     def comparable(self, column: str) -> Bools:
-        """Those in the control among whom the groups of an ``analysis.compare`` column are compared.
+        """Those in the control among whom the groups of one of ``analysis.compare`` are formed.
 
         They need not have been randomized, and a ``keep`` on the same data column does not apply.
         """

@@ -11,16 +11,17 @@ from wwys import stan
 from wwys.base.errors import InputError
 from wwys.base.files import PathLike
 from wwys.base.output import Outputs, check_overwrite
-from wwys.base.progress import progress_bar
+from wwys.base.progress import log, progress_bar
 from wwys.base.spreadsheets import write_csv
 from wwys.base.text import check_choice, counted
-from wwys.data import DataLike, read_responses
+from wwys.data import DataLike, Responses, read_responses
+from wwys.data.inclusion import Rules, left_out, marked
 from wwys.measurement.inputs import files_of
 from wwys.measurement.sampling import sample_respondents
 from wwys.measurement.storage import CalibrationLike, calibration_for
 from wwys.numerics.arrays import one_thread
 from wwys.numerics.scoring import TraitPosteriors, reliability, score_respondents
-from wwys.study import StudyLike, load_study
+from wwys.study import Study, StudyLike, load_study
 from wwys.study.analysis import TRAITS
 
 if TYPE_CHECKING:
@@ -101,7 +102,7 @@ def score(
         inputs += (calibration.path,)
     if out is not None:
         Outputs.of_file("score", out, inputs=inputs, overwrite=overwrite).check()
-    responses = read_responses(study, data, for_effects=False)
+    responses, rules = _read(study, data)
     aligned = calibration.align(study, responses)
     with progress_bar("Scoring", len(responses), "respondents") as advance:
         arguments = (aligned.answers, aligned.phrases, aligned.sigma, advance)
@@ -115,7 +116,27 @@ def score(
     table["n_answered"] = responses.n_answered
     for flag, values in responses.roster.flags.items():
         table[re.sub(r"\W", "_", str(flag))] = values
+    if rules is not None:
+        table = marked(table, rules)
     scores = Scores(table, responses.exclusions, posteriors, inputs)
     if out is not None:
         scores.save(out, overwrite=overwrite)
     return scores
+
+
+def _read(study: Study, data: DataLike) -> tuple[Responses, Rules | None]:
+    """The responses, and who would be left out of the effects, if the data can tell.
+
+    Scoring needs only the answers, so data without a context or a ``keep`` column will do.
+    """
+    without_handle = study.observed.model_copy(update={"handle": None})
+    lean = study.model_copy(
+        update={"analysis": study.analysis.inclusion_only(), "observed": without_handle}
+    )
+    try:
+        responses = read_responses(lean, data)
+    except InputError as error:
+        responses = read_responses(study, data, for_effects=False)
+        log.info("The scores do not say who counts toward the effects. %s", error)
+        return responses, None
+    return responses, left_out([(lean, responses)], responses)

@@ -197,7 +197,7 @@ class LatentFit:
 
         def at(theta: Floats) -> Floats:
             coefficients, precisions = self._problem.unpack(theta)
-            covariances = np.linalg.inv(precisions).reshape(-1, 4)[:, [0, 1, 3]]
+            covariances = np.linalg.inv(precisions).astype(float).reshape(-1, 4)[:, [0, 1, 3]]
             return np.ravel(function(coefficients, covariances))
 
         return self._linear(at(self.parameters), derivatives(at, self.parameters))

@@ -118,6 +118,14 @@ class Analysis(Section):
         weights = filter(None, [self.weights])
         return (*self.numeric, *self.moderators, *weights, *self.validation.numbers)
 
+    def inclusion_only(self) -> "Analysis":
+        """The same, with only the settings that decide who counts toward the effects."""
+        keys = ("keep", "weights", "clusters", "drop", "speeder_seconds", "categorical")
+        settings = {key: getattr(self, key) for key in keys}
+        used = [*self.keep, self.clusters]
+        settings["groups"] = {name: self.groups[name] for name in self.groups if name in used}
+        return Analysis().model_copy(update=settings)
+
     def source(self, name: str) -> str:
         """The data column behind a name: its own, or the one that ``groups`` gathers."""
         return self.groups[name].column if name in self.groups else name
