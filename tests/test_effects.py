@@ -33,8 +33,9 @@ def test_latent_is_unbiased_and_covers(separate):
 
 
 def test_calibration_error_widens_the_interval(study, calibration):
+    """Errors in the calibration's axes cancel on the control's, so it takes a very rough one."""
     responses = simulate(study, 3000, [(0, 0), (1, -1)])
-    rough = wwys.calibrate(study, simulate(study, 100, seed=3), method="laplace")
+    rough = wwys.calibrate(study, simulate(study, 50, seed=3), method="laplace")
     wide, narrow = (estimates(study, responses, c).std_error[0] for c in (rough, calibration))
     assert wide > 1.5 * narrow
 

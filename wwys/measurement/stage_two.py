@@ -15,7 +15,7 @@ from wwys.base.progress import log, progress_bar
 from wwys.base.spreadsheets import write_csv
 from wwys.base.text import check_choice, counted
 from wwys.data import DataLike, Responses, read_responses
-from wwys.data.inclusion import Rules, left_out, marked
+from wwys.data.inclusion import SMALL_CONTEXT, Rules, left_out, marked
 from wwys.measurement.inputs import files_of
 from wwys.measurement.sampling import sample_respondents
 from wwys.measurement.storage import CalibrationLike, calibration_for
@@ -139,4 +139,6 @@ def _read(study: Study, data: DataLike) -> tuple[Responses, Rules | None]:
         responses = read_responses(study, data, for_effects=False)
         log.info("The scores do not say who counts toward the effects. %s", error)
         return responses, None
-    return responses, left_out([(lean, responses)], responses)
+    rules = left_out([(lean, responses)], responses)
+    del rules[SMALL_CONTEXT]  # no row may depend on who else is in the file
+    return responses, rules
