@@ -81,8 +81,8 @@ def test_a_frame_reads_like_its_file_and_is_left_alone(people, read):
         ("context", "boss", r'row 7, column "context": "boss" is not a context'),
         ("respondent", 2, r'row 7, column "respondent": the id "2" is also in row 3'),
         ("respondent", "", r"row 7.*the id is empty"),
-        ("age", "refused", r'row 7, column "age": "refused" is not a plain number'),
-        ("age", "1,200", r'row 7, column "age": "1,200" is not a plain number'),
+        ("age", "forty", r'row 7, column "age": "forty" is not a plain number'),
+        ("age", "1,200", r'row 7, column "age": "1,200" may be 1200 or 1.2'),
     ],
 )
 def test_bad_cells_name_their_row(people, read, column, value, message):

@@ -4,20 +4,10 @@ import hashlib
 import os
 from pathlib import Path
 
-import chardet
-
+from wwys.base.encoding import decoded, encoding_of
 from wwys.base.errors import InputError
 
 PathLike = str | os.PathLike[str]
-
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
-ENCODING_SAMPLE = 2**22  # bytes
-
-
-def encoding_of(start: bytes) -> str:
-    """The encoding of a text file that begins with these bytes."""
-    found = chardet.detect(start, max_bytes=ENCODING_SAMPLE, include_encodings=_ENCODINGS)
-    return found["encoding"] or "utf-8"
 
 
 def existing_file(path: PathLike, what: str, limit: int) -> Path:
@@ -32,11 +22,10 @@ def existing_file(path: PathLike, what: str, limit: int) -> Path:
 
 
 def read_text(path: PathLike, what: str, limit: int) -> str:
-    raw = existing_file(path, what, limit).read_bytes()
-    try:
-        return raw.decode(encoding_of(raw))
-    except UnicodeError:
-        raise InputError(f"{path} is not text. Save the {what} as UTF-8.") from None
+    """The whole text of a small file."""
+    blocks = [existing_file(path, what, limit).read_bytes()]
+    mend = f"Save the {what} as UTF-8."
+    return "".join(decoded(blocks, encoding_of(blocks, str(path), mend), str(path), mend))
 
 
 def sha256(path: Path) -> str:

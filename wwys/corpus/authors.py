@@ -5,17 +5,17 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from wwys.base.errors import InputError
 from wwys.base.text import listing, quoted
-from wwys.corpus.columns import as_ids, find_column
+from wwys.corpus.columns import find_column, open_with_roles
 from wwys.corpus.posts import ID_NAMES
 from wwys.data import cells
-from wwys.data.containers import TableLike, open_table
-from wwys.data.inspection import filled_rows
-from wwys.data.table import Table
+from wwys.data.no_answer import is_no_answer
 from wwys.data.variables import holds
+from wwys.tables import ReadOptions, Table, TableLike
+from wwys.tables.ids import unique_ids
+from wwys.tables.numbers import checked_numbers
 
 _LABELS = ("party", "side")
 _LEFT = ("D", "Dem", "Democrat", "Democratic", "left", "liberal")
@@ -30,14 +30,18 @@ class Authors:
 
     @classmethod
     def read(
-        cls, source: TableLike, id: str | None, usual: tuple[str, ...] = ID_NAMES
+        cls,
+        source: TableLike,
+        id: str | None,
+        usual: tuple[str, ...] = ID_NAMES,
+        options: ReadOptions | None = None,
     ) -> "Authors":
-        with open_table(source, "file of authors") as table:
-            frame = filled_rows(table)
-        ids = cells.decode_ids(table, frame[find_column(table, id, usual, "--id")])
-        return cls(
-            table, frame, pd.Index(as_ids(pa.array(ids, pa.string())).to_pandas(), name=ids.name)
-        )
+        def roles(table: Table) -> dict[str, int]:
+            return {"author": find_column(table, id, usual, "--id")}
+
+        with open_with_roles(source, roles, options, "file of authors") as table:
+            frame = table.filled_rows()
+        return cls(table, frame, unique_ids(table, frame[roles(table)["author"]]))
 
     @property
     def path(self) -> Path | None:
@@ -50,15 +54,11 @@ class Authors:
 
     def numbers(self, name: str, option: str) -> pd.Series:
         column = self.frame[find_column(self.table, name, (), option)]
-        values = cells.numbers(self.table, column)
-        empty = holds(column, {}, cells.NO_VALUE)
-        if (words := np.isnan(values) & ~empty).any():
-            problem = f"{quoted(column.iloc[words.argmax()])} is not a number."
-            mend = " Say which values are the sides, with --left and --right." * (
-                option == "--label"
-            )
-            raise self.table.mistake(column.index[words.argmax()], column.name, problem + mend)
-        return pd.Series(np.where(empty, np.nan, values), self.ids)
+        texts = column.cat.categories
+        absent = np.array([is_no_answer(self.table, column.name, text) for text in texts])
+        mend = " Say which values are the sides, with --left and --right."
+        values = checked_numbers(self.table, column, absent, mend if option == "--label" else "")
+        return pd.Series(values, self.ids)
 
     def leaning_if_any(
         self, label: str | None, left: str | None, right: str | None

@@ -1,42 +1,23 @@
-"""The columns of a corpus's tables."""
+"""The columns of a corpus's tables, a batch of rows at a time."""
 
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
+from contextlib import AbstractContextManager
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from wwys.base.errors import InputError
 from wwys.base.text import listing, near_miss, quoted
-from wwys.data.containers import TableLike, open_table
-from wwys.data.delimited import Delimited
-from wwys.data.table import Table, cell_text
+from wwys.tables import ReadOptions, Table, TableLike, open_table
+from wwys.tables.ids import as_ids as checked_ids
+from wwys.tables.table import as_strings
 
-BATCH = 100_000  # rows
-
-
-def find_column(table: Table, given: str | None, usual: Sequence[str], option: str) -> int:
-    """The column that an option names, or else the first with a usual name."""
-    for name in [given] if given else usual:
-        if (column := table.find(name)) is not None:
-            return column
-    hint = near_miss(given, table.names) if given else ""
-    raise InputError(
-        f"{table.source} has no column {quoted(given or usual[0])}.{hint} Its columns are "
-        f"{listing(table.names, 12)}: name the right one with {option}."
-    )
+BATCH = 100_000
 
 
-def as_ids(column: pa.Array) -> pa.Array:
-    """Text, alike for 7 and 7.0."""
-    if pa.types.is_floating(column.type):
-        column = pa.array([*map(cell_text, column.to_pylist())], pa.string())
-    text = pc.utf8_trim_whitespace(pc.fill_null(column.cast(pa.string()), ""))
-    return pc.replace_substring_regex(text, r"^(\d+)\.0$", r"\1")
+def file_kind(source):
+    from pathlib import Path
 
-
-def file_kind(source: TableLike) -> str:
     return (
         ""
         if isinstance(source, pd.DataFrame)
@@ -44,38 +25,50 @@ def file_kind(source: TableLike) -> str:
     )
 
 
+def as_ids(c):
+    return checked_ids(c, lambda i, p: InputError(p))
+
+
+#: Given a table, the position of each column that is needed, by its role.
+Roles = Callable[[Table], dict[str, int]]
+
+
+def find_column(table: Table, given: str | None, usual: Sequence[str], option: str) -> int:
+    """The column that an option names, or else the first with a usual name."""
+    for name in [given] if given else usual:
+        if (column := table.find(name)) is not None:
+            return column
+    hint = near_miss(given or usual[0], table.names)
+    raise InputError(
+        f"{table.source} has no column {quoted(given or usual[0])}.{hint} Its columns are "
+        f"{listing(table.names, 12)}: name the right one with {option}."
+    )
+
+
+def open_with_roles(
+    source: TableLike, roles: Roles, options: ReadOptions | None, what: str
+) -> AbstractContextManager[Table]:
+    """The table in ``source``. Of a workbook, it is the sheet that has the columns."""
+
+    def merit(table: Table) -> int:
+        try:
+            return int(bool(roles(table)))
+        except InputError:
+            return 0
+
+    return open_table(source, options, what=what, merit=merit, corpus=True)
+
+
 def column_batches(
-    source: TableLike, choose: Callable[[Table], dict[str, int]], size: int = BATCH
+    source: TableLike, roles: Roles, options: ReadOptions | None = None
 ) -> Iterator[dict[str, pa.Array]]:
-    """The columns that ``choose`` picks from a table's header, under its names for them."""
-    if isinstance(source, pd.DataFrame):
-        roles = choose(Table("The data frame", [*map(str, source.columns)], pd.DataFrame))
-        for start in range(0, len(source), size):
-            columns = {role: source.iloc[start : start + size, i] for role, i in roles.items()}
-            plain = {
-                role: c if c.dtype.kind in "iuf" else c.astype("string")
-                for role, c in columns.items()
-            }
-            yield {role: _whole(pa.array(c)) for role, c in plain.items()}
-    elif file_kind(source) in (".parquet", ".pq"):
-        from pyarrow import parquet
+    """Each role's cells as text. Those of the ``author`` are checked as ids."""
+    with open_with_roles(source, roles, options, "file of posts") as table:
+        positions = roles(table)
+        for rows, cells in table.batches(list(positions.values())):
+            columns = {role: as_strings(cells[position]) for role, position in positions.items()}
 
-        file = parquet.ParquetFile(Path(source).expanduser(), pre_buffer=False)
-        names = file.schema_arrow.names
-        roles = choose(Table(str(source), names, pd.DataFrame))
-        for batch in file.iter_batches(size, columns=[names[i] for i in set(roles.values())]):
-            yield {role: batch[names[i]] for role, i in roles.items()}
-    elif file_kind(source) in (".csv", ".tsv", ".txt"):
-        text = Delimited.open(Path(source).expanduser(), str(source))
-        roles = choose(Table(str(source), text.names, pd.DataFrame))
-        for _, batch in text.batches(list(roles.values()), pa.string(), 2**24):
-            yield {role: batch[str(i)] for role, i in roles.items()}
-    else:
-        with open_table(source) as table:
-            roles = choose(table)
-            frame = table.load(list(roles.values()))
-        yield {role: pa.array(frame[i].to_numpy(object), pa.string()) for role, i in roles.items()}
+            def mistake(i: int, problem: str, rows: pd.Index = rows) -> InputError:
+                return table.mistake(rows[i], positions["author"], problem)
 
-
-def _whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
-    return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+            yield columns | {"author": checked_ids(columns["author"], mistake)}

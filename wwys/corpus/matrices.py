@@ -5,19 +5,20 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 from scipy import sparse
 
 from wwys.base.errors import InputError
-from wwys.base.files import existing_file
-from wwys.corpus.columns import as_ids, column_batches, find_column
-from wwys.corpus.posts import ID_NAMES, MAX_BYTES
-from wwys.data.containers import TableLike, blaming
-from wwys.data.table import Table
-from wwys.numerics.arrays import Bools
+from wwys.base.text import quoted
+from wwys.corpus.columns import find_column, open_with_roles
+from wwys.corpus.posts import ID_NAMES
+from wwys.numerics.arrays import Bools, Floats, Ints
+from wwys.tables import ReadOptions, Table, TableLike
+from wwys.tables.ids import distinct_ids
+from wwys.tables.numbers import checked_numbers
 
 FOLLOWED_NAMES = ("followed", "followed_id", "account_id", "elite_id", "account", "target")
+_FOLLOWER_NAMES = ("follower", "follower_id", "source", *ID_NAMES)
+_COUNT_NAMES = ("count", "n", "frequency")
 
 
 @dataclass(frozen=True)
@@ -79,74 +80,63 @@ def read_pairs(
     id: str | None,
     item: str | None,
     wave: str | None = None,
+    options: ReadOptions | None = None,
 ) -> Pairs:
     """A follow that is listed twice counts once."""
-    name = (
-        "The data frame"
-        if isinstance(source, pd.DataFrame)
-        else str(existing_file(source, f"file of {kind}", MAX_BYTES))
-    )
 
     def roles(table: Table) -> dict[str, int]:
-        found = {
-            "author": find_column(
-                table, id, ("follower", "follower_id", "source", *ID_NAMES), "--id"
-            )
-        }
+        found = {"author": find_column(table, id, _FOLLOWER_NAMES, "--id")}
         if kind == "follows":
             found["item"] = find_column(table, item, FOLLOWED_NAMES, "--followed")
         else:
             found["item"] = find_column(table, item, ("word", "term", "feature"), "--text")
-            found["count"] = find_column(
-                table, None, ("count", "n", "frequency"), "a heading of count"
-            )
-        return found | (
-            {"wave": column} if wave and (column := table.find(wave)) is not None else {}
-        )
+            found["count"] = find_column(table, None, _COUNT_NAMES, "a heading of count")
+        if wave and (column := table.find(wave)) is not None:
+            found["wave"] = column
+        return found
 
-    with blaming(name):
-        batches = [batch for batch in column_batches(source, roles, 2**22) if len(batch["author"])]
-        if not batches:
-            raise InputError(f"{name} has no rows.")
-        counts = np.ones(sum(len(batch["author"]) for batch in batches))
-        if kind == "words":
-            counts = np.concatenate(
-                [pd.to_numeric(b.pop("count").to_pandas().replace("", "0")) for b in batches]
-            ).astype(float)
-    if not (counts >= 0).all():
-        raise InputError(f"{name} has a count that is missing or negative.")
-    coded = {
-        role: _coded(pa.chunked_array([batch.pop(role) for batch in batches]))
-        for role in list(batches[0])
-    }
-    (rows, authors), (columns, items) = coded["author"], coded["item"]
-    items = items.str.lower() if kind == "words" else items
-    merged, items = pd.factorize(items)
+    with open_with_roles(source, roles, options, f"file of {kind}") as table:
+        positions = roles(table)
+        frame = table.load(list(positions.values()))
+    cells = {role: frame[position] for role, position in positions.items()}
+    rows, authors = _coded(cells["author"], distinct_ids(table, cells["author"]))
+    if kind == "follows":
+        columns, items = _coded(cells["item"], distinct_ids(table, cells["item"]))
+        counts = np.ones(len(frame))
+    else:
+        words = cells["item"].cat.categories.str.strip().str.lower()
+        columns, items = _coded(cells["item"], words)
+        counts = _counts(table, cells["count"])
     known = (rows >= 0) & (columns >= 0) & (counts > 0)
     if not known.any():
-        raise InputError(f"{name} has no row with both an author and one of their {kind}.")
+        raise InputError(f"{table.source} has no row with both an author and one of their {kind}.")
 
     def matrix(kept: Bools) -> Matrix:
-        cells = (counts, rows, merged.astype(np.int32)[columns])
-        values, *place = cells if kept.all() else (part[kept] for part in cells)
-        found = Matrix(
-            kind,
-            sparse.csr_array((values, tuple(place)), shape=(len(authors), len(items))),
-            authors,
-            items,
-        )
+        chosen = slice(None) if kept.all() else kept
+        places = (rows[chosen], columns[chosen])
+        values = sparse.csr_array((counts[chosen], places), shape=(len(authors), len(items)))
+        found = Matrix(kind, values, authors, items)
         return found.binary() if kind == "follows" else found
 
-    codes, names = coded.get("wave", (rows, []))
+    if "wave" not in cells:
+        return Pairs(matrix(known), {})
+    waves, names = _coded(cells["wave"], distinct_ids(table, cells["wave"]))
     return Pairs(
-        matrix(known), {name: matrix(known & (codes == i)) for i, name in enumerate(names)}
+        matrix(known), {name: matrix(known & (waves == i)) for i, name in enumerate(names)}
     )
 
 
-def _coded(column: pa.ChunkedArray) -> tuple[np.ndarray, pd.Index]:
-    """Codes, with -1 for an empty cell, and their ids."""
-    column = column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
-    encoded = pc.dictionary_encode(column, null_encoding="encode").combine_chunks()
-    texts = as_ids(encoded.dictionary).to_pandas()
-    codes, ids = pd.factorize(texts.mask(texts == ""))
-    return codes.astype(np.int32)[encoded.indices.to_numpy()], pd.Index(ids)
+def _coded(column: pd.Series, names: pd.Index) -> tuple[Ints, pd.Index]:
+    """Each row's code, with -1 for an empty cell; and the names, given one for each category."""
+    codes, distinct = pd.factorize(names.where(names != ""))
+    return codes.astype(np.int32)[column.cat.codes.to_numpy()], pd.Index(distinct)
+
+
+def _counts(table: Table, column: pd.Series) -> Floats:
+    blank = np.asarray(column.cat.categories.str.strip() == "")
+    counts = np.nan_to_num(checked_numbers(table, column, blank))
+    if (counts < 0).any():
+        first = counts.argmin()
+        problem = f"{quoted(column.iloc[first])} is negative, which no count is."
+        raise table.mistake(column.index[first], column.name, problem)
+    return counts

@@ -11,10 +11,10 @@ import pandas as pd
 import pyarrow as pa
 
 from wwys.base.errors import InputError
-from wwys.base.files import ENCODING_SAMPLE, encoding_of, existing_file
+from wwys.base.files import existing_file
 from wwys.corpus.columns import BATCH, as_ids, column_batches, file_kind, find_column
-from wwys.data.containers import TableLike, blaming
-from wwys.data.table import Table, cell_text
+from wwys.tables import TableLike
+from wwys.tables.table import Table, blaming, cell_text
 
 Posts: TypeAlias = TableLike | Sequence[TableLike]
 
@@ -118,8 +118,7 @@ class PostFiles:
         ):  # a post's own "id" is not its author's, unless it has no other
             paths["author"].insert(0, self.id.split("."))
         paths["text"] = [self.text.split("."), *paths["text"]] if self.text else paths["text"]
-        with pa.input_stream(path) as file:
-            encoding = encoding_of(file.read(ENCODING_SAMPLE))
+        encoding = "utf-8-sig"
         rows: list[list[str | None]] = []
         found = False
         with io.TextIOWrapper(pa.input_stream(path), encoding, newline="\n") as lines:

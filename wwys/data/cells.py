@@ -1,5 +1,6 @@
-"""What cells mean: answers, contexts, phrases and ids. Each distinct text is judged once."""
+"""What cells mean: answers, contexts, phrases and choices. Each distinct text is judged once."""
 
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 
 import numpy as np
@@ -7,31 +8,28 @@ import pandas as pd
 
 from wwys.base.markup import plain
 from wwys.base.text import listing, match_key, near_miss, number, quoted
-from wwys.data.table import Table, cell_text
-from wwys.numerics.arrays import Bools, Floats, Ints
+from wwys.data.no_answer import NO_VALUE, is_no_answer, means_dont_know
+from wwys.numerics.arrays import Bools, Ints
 from wwys.numerics.wordsticks import MISSING
 from wwys.study import Study, naming
+from wwys.study.survey import Question
+from wwys.tables import Table
+from wwys.tables.table import cell_text
 
-#: How Qualtrics, R, Stata, pandas and Excel write "nothing here".
-NO_VALUE = ("", "-99", "NA", "N/A", "NaN", "<NA>", "#N/A", "NULL", ".")
 DONT_KNOW = -2
 UNKNOWN = -3
 
 
-def value_key(text: str, decimal_comma: bool = False) -> str:
-    """Like ``match_key``, and also equal for spellings of one number: 1, 1.0 and 01."""
-    value = number(text.strip().removeprefix("'"), decimal_comma)
+_WHOLE_NUMBER = re.compile(r"([+-]?\d{1,100})(\.0*|,00?)?")
+
+
+def value_key(text: str) -> str:
+    """Like ``match_key``, and also equal for spellings of one number: 1, 1.0, 1,0 and 01."""
+    bare = text.strip().removeprefix("'")
+    if whole := _WHOLE_NUMBER.fullmatch(bare):
+        return str(int(whole[1]))  # exact, however long
+    value = number(bare)
     return match_key(text) if value is None else cell_text(value)
-
-
-def is_blank(column: pd.Series) -> Bools:
-    return np.asarray(column.cat.categories.str.strip() == "")[column.cat.codes.to_numpy()]
-
-
-def numbers(table: Table, column: pd.Series) -> Floats:
-    """Each cell's number, or NaN."""
-    values = [number(text, table.decimal_comma) for text in column.cat.categories]
-    return np.array(values, dtype=float)[column.cat.codes.to_numpy()]
 
 
 def look_up(table: Table, column: pd.Series, meanings: Mapping[str, int]) -> Ints:
@@ -40,8 +38,12 @@ def look_up(table: Table, column: pd.Series, meanings: Mapping[str, int]) -> Int
 
     def meaning(text: str) -> int:
         forms = [labels[text], text] if text in labels else [text, plain(text) or text]
-        keys = (value_key(form, table.decimal_comma) for form in forms)
-        return next((meanings[key] for key in keys if key in meanings), UNKNOWN)
+        for key in map(value_key, forms):
+            if key in meanings:
+                return meanings[key]
+        if means_dont_know(labels.get(text, text)) and DONT_KNOW in meanings.values():
+            return DONT_KNOW
+        return MISSING if is_no_answer(table, column.name, text) else UNKNOWN
 
     return np.array([*map(meaning, column.cat.categories)], np.int16)[column.cat.codes.to_numpy()]
 
@@ -98,7 +100,7 @@ def decode_answers(
     """Scale positions from 0, ``MISSING`` and ``DONT_KNOW``."""
 
     def problem(text: str) -> str:
-        if number(text, table.decimal_comma) is not None:
+        if number(text, decimal_comma=True) is not None:
             return (
                 f"{quoted(text)} is a bare number, which may be an answer's id and not its place "
                 "on the scale. Export choice text, or say what each number means under data.codes "
@@ -109,8 +111,7 @@ def decode_answers(
         return (
             f"{quoted(text)} is not an answer on the scale.{hint} Correct the cell, or list it "
             "under data.codes, data.missing or data.dont_know in the study file. If this is the "
-            "wrong "
-            "column, name the right one under data.columns."
+            "wrong column, name the right one under data.columns."
         )
 
     return decode(table, column, meanings, problem).astype(np.int8)
@@ -147,23 +148,18 @@ def decode_phrases(table: Table, column: pd.Series, study: Study, strict: Bools)
     return decode(table, column, meanings, problem, strict)
 
 
+def decode_choices(table: Table, column: pd.Series, question: Question) -> Ints:
+    """Positions in the choices of one of the study's own questions, from its text or numbers."""
+
+    def problem(text: str) -> str:
+        return (
+            f"{quoted(text)} is not one of the choices in the study file, which are "
+            f"{listing(question.choices)}. Make the study file match the survey."
+        )
+
+    codes = {str(code): label for label, code in naming.recodes(question.choices).items()}
+    return decode(table, column, meanings_of(question.choices, codes), problem)
+
+
 def stripped(column: pd.Series) -> pd.Index:
     return column.cat.categories.str.strip().take(column.cat.codes.to_numpy())
-
-
-def decode_ids(table: Table, column: pd.Series) -> pd.Index:
-    ids = stripped(column)
-    if (blank := ids == "").any():
-        raise table.mistake(
-            column.index[blank.argmax()], column.name, "the id is empty. Fill it in."
-        )
-    if (repeated := ids.duplicated()).any():
-        again = repeated.argmax()
-        first = column.index[(ids == ids[again]).argmax()]
-        raise table.mistake(
-            column.index[again],
-            column.name,
-            f"the id {quoted(ids[again])} is also in row {first}. Remove one of the rows, or "
-            "correct the id.",
-        )
-    return ids

@@ -3,16 +3,14 @@
 import json
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from wwys.base.text import counted, quoted
-from wwys.data import cells
-from wwys.data.containers import TableLike, open_table
 from wwys.data.matrices import Matrix, find_matrices
-from wwys.data.qualtrics import layout_name
-from wwys.data.screening import unreal_rows
-from wwys.data.table import Table
+from wwys.data.opening import open_export
+from wwys.data.qualtrics import layout_name, unreal_rows
+from wwys.tables import ReadOptions, Table, TableLike
+from wwys.tables.opening import refuse_unused
 
 
 @dataclass(frozen=True, repr=False)
@@ -54,10 +52,17 @@ class Inspection:
         return "\n".join(lines)
 
 
-def inspect(data: TableLike) -> Inspection:
-    """Describe an export: its layout, its number of responses, and its matrix questions."""
-    with open_table(data) as table:
-        frame = filled_rows(table)
+def inspect(
+    data: TableLike, *, sheet: str | None = None, encoding: str | None = None
+) -> Inspection:
+    """Describe an export: its layout, its number of responses, and its matrix questions.
+
+    ``sheet`` and ``encoding`` are for a file that could be read in two ways.
+    """
+    options = ReadOptions(sheet, encoding)
+    refuse_unused(options, [data])
+    with open_export(data, options) as table:
+        frame = table.filled_rows()
     blank = [""] * len(table.names)
     columns = {
         "name": table.names,
@@ -72,12 +77,6 @@ def inspect(data: TableLike) -> Inspection:
         matrices=[m for m in find_matrices(table) if not _is_multiple_choice(table, frame, m)],
         columns=pd.DataFrame(columns),
     )
-
-
-def filled_rows(table: Table) -> pd.DataFrame:
-    """Every column of every row that is not empty."""
-    frame = table.load(range(len(table.names)))
-    return frame[~np.logical_and.reduce([cells.is_blank(frame[column]) for column in frame])]
 
 
 def _is_multiple_choice(table: Table, frame: pd.DataFrame, matrix: Matrix) -> bool:

@@ -12,10 +12,10 @@ from wwys.base.markup import plain
 from wwys.base.text import counted, listing, match_key, near_miss, quoted
 from wwys.data import cells
 from wwys.data.matrices import Matrix, find_matrices
-from wwys.data.table import Table
 from wwys.numerics.arrays import Bools, Ints
 from wwys.numerics.wordsticks import MISSING
 from wwys.study import Study, naming
+from wwys.tables import Table
 
 _QUOTES = "\"“”„«»'‘’ "
 _QUOTED = re.compile('["“”„«]([^"“”„«»]+)["“”»]')
@@ -48,7 +48,9 @@ def find_places(table: Table, study: Study, partial: bool = False) -> list[Place
         column = _tagged(table, phrase)
         if column is None and match_key(phrase) in renamed:
             column = table.require(renamed[match_key(phrase)], "data.columns")
-        if column is None and j in labelled:
+        # A column's own name outranks a mention of the phrase in another's.
+        is_named = not table.labels and table.find(phrase) is not None
+        if column is None and j in labelled and not is_named:
             places += labelled[j]
         elif column is not None or (column := table.find(phrase)) is not None:
             places.append(Place(column, j))
@@ -104,13 +106,17 @@ def _labelled(table: Table, study: Study) -> dict[int, list[Place]]:
                 found.setdefault(j, []).append(Place(column, j, matrix=matrix, context=context))
     _refuse_misspelt_rows(table, study, found)
     in_matrices = set(found)
-    for column, label in enumerate(table.labels):
-        named = {
-            phrase_of(text) for text in [label, *_QUOTED.findall(label), *_SINGLY.findall(label)]
-        } - {None}
+    for column, label in enumerate(table.labels or table.names):
+        texts = [label, *quotations(label)] if table.labels else quotations(label)
+        named = {phrase_of(text) for text in texts} - {None}
         if len(named) == 1 and (j := named.pop()) is not None and j not in in_matrices:
             found.setdefault(j, []).append(Place(column, j))
     return found
+
+
+def quotations(question: str) -> list[str]:
+    """Whatever stands between quotation marks in a question's text."""
+    return [*_QUOTED.findall(question), *_SINGLY.findall(question)]
 
 
 def _refuse_misspelt_rows(table: Table, study: Study, found: dict[int, list[Place]]) -> None:

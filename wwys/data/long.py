@@ -1,6 +1,6 @@
 """Files with one row an answer, presented as if they had one row a respondent."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,10 +10,13 @@ from wwys.base.errors import InputError
 from wwys.base.text import quoted
 from wwys.data import cells
 from wwys.data.layouts import Place
-from wwys.data.table import Table
 from wwys.numerics.arrays import Ints
 from wwys.numerics.wordsticks import MISSING
 from wwys.study import Study, naming
+from wwys.tables import Table
+from wwys.tables.frames import in_batches
+from wwys.tables.ids import column_ids
+from wwys.tables.table import Batch, is_blank
 
 
 def widened(table: Table, study: Study) -> tuple[Table, list[Place]] | None:
@@ -35,18 +38,15 @@ def widened(table: Table, study: Study) -> tuple[Table, list[Place]] | None:
         phrase, answer = found[0], found[1]
     who = table.require(data.id or "respondent", "data.id")
 
-    def load(positions: Sequence[int]) -> pd.DataFrame:
+    def read(positions: Sequence[int]) -> Iterator[Batch]:
         own = [i for i in positions if i < len(table.names) and i not in (phrase, answer)]
-        long = table.load([who, phrase, answer, *own])
-        long = long[
-            ~np.logical_and.reduce([cells.is_blank(long[i]) for i in (who, phrase, answer)])
-        ]
-        if (blank := cells.is_blank(long[who])).any():
+        long = table.filled_rows([who, phrase, answer, *own])
+        if (blank := is_blank(long[who])).any():
             raise table.mistake(long.index[blank.argmax()], who, "the id is empty. Fill it in.")
-        person = pd.factorize(cells.stripped(long[who]))[0]
+        person = pd.factorize(column_ids(table, long[who]))[0]
         first = np.unique(person, return_index=True)[1]
         wide = {i: _constant(table, long[i], person, first) for i in own if i != who}
-        wide[who] = long[who].array[first]
+        wide |= {i: long[i].array[first] for i in (who, phrase, answer)}
         given = cells.decode_answers(
             table, long[answer], study, cells.answer_meanings(study, False)
         )
@@ -66,17 +66,21 @@ def widened(table: Table, study: Study) -> tuple[Table, list[Place]] | None:
         grid[person[rows], item[rows]] = long[answer].cat.codes.to_numpy()[rows]
         for j, codes in enumerate(grid.T, start=len(table.names)):
             wide[j] = pd.Categorical.from_codes(codes, texts)
-        return pd.DataFrame(wide, index=long.index[first])
+        return in_batches(pd.DataFrame(wide, index=long.index[first])[positions])
 
     labels = {f" {code}": label for code, label in table.value_labels.get(answer, {}).items()}
     added = range(len(table.names), len(table.names) + len(study.phrases.all))
     wide = replace(
         table,
         names=[*table.names, *[""] * len(added)],
-        load=load,
+        read=read,
+        header_rows_below=0,
         labels=(),
         import_ids=(),
         value_labels={**table.value_labels, **dict.fromkeys(added, labels)},
+        declares_missing=lambda column, text: table.declares_missing(
+            answer if column in added else column, text.strip()
+        ),
     )
     return wide, [Place(column, j) for j, column in enumerate(added)]
 
@@ -84,7 +88,7 @@ def widened(table: Table, study: Study) -> tuple[Table, list[Place]] | None:
 def _constant(table: Table, column: pd.Series, person: Ints, first: Ints) -> pd.Categorical:
     """A respondent's one value. It may be given on only some of their rows."""
     keys = pd.factorize(column.cat.categories.map(cells.value_key))[0][column.cat.codes.to_numpy()]
-    filled = np.flatnonzero(~cells.is_blank(column))
+    filled = np.flatnonzero(~is_blank(column))
     chosen = first.copy()
     chosen[person[filled[::-1]]] = filled[::-1]
     if (differs := keys[filled] != keys[chosen[person[filled]]]).any():

@@ -1,79 +1,55 @@
-"""What marks a table as a Qualtrics export: its header rows, and its own columns."""
+"""Qualtrics's own columns: which they are, and what they say in any language."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
-from wwys.base.text import match_key
-from wwys.data.table import Table, letters
+from wwys.base.text import match_key, number, quoted
+from wwys.data.no_answer import means_no_answer
+from wwys.numerics.arrays import Bools
+from wwys.tables import Table
+from wwys.tables.truth import truth_value
 
-_IMPORT_ID = re.compile(r"""\s*\{\s*["']ImportId["']\s*:\s*["']([^"']*)["']""", re.IGNORECASE)
+PREVIEW, TEST, SPAM = "preview", "test response", "spam"
+
 #: By role, the letters of a column's name, label or ImportId, in any of the layouts.
 _ABOUT = {
-    "id": ("responseid", "recordid"),
-    "start": ("startdate",),
-    "end": ("enddate",),
-    "recorded": ("recordeddate",),
-    "status": ("status", "responsetype"),
-    "progress": ("progress",),
-    "duration": ("durationinseconds", "duration"),
-    "finished": ("finished",),
-    "channel": ("distributionchannel",),
-    "address": ("ipaddress",),
+    "id": "responseid recordid antwortid idderéponse idderespuesta iddaresposta idrisposta",
+    "start": "startdate startdatum datededébut fechadeinicio datadeinício datadiinizio begindatum",
+    "end": "enddate enddatum datedefin fechadefinalización datadetérmino datadifine einddatum",
+    "recorded": "recordeddate",
+    "status": "status responsetype antworttyp typederéponse tipoderespuesta tipoderesposta "
+    "tipodirisposta antwoordtype",
+    "progress": "progress fortschritt progression progreso progresso voortgang",
+    "duration": "durationinseconds duration dauerinsekunden duréeensecondes duraciónensegundos "
+    "duraçãoemsegundos duratainsecondi duurinseconden",
+    "finished": "finished abgeschlossen fertiggestellt terminé finalizado concluído voltooid",
+    "channel": "distributionchannel verteilerkanal canaldedistribution canaldedistribución "
+    "canaldedistribuição canaledidistribuzione distributiekanaal",
+    "address": "ipaddress",
 }
-_ROLE = {name: role for role, names in _ABOUT.items() for name in names}
+_ROLE = {name: role for role, names in _ABOUT.items() for name in names.split()}
+
+# Status is a sum of codes. An export of choice text has words for it, in the account's language.
+_PREVIEW_CODE, _TEST_CODE, _SPAM_CODE = 1, 2, 8
+_STATUS_WORDS = {
+    _PREVIEW_CODE: "preview|vorschau|aperçu|pr[ée]via|anteprima|visuali[sz]a|voorbeeld|podgląd|"
+    "förhands|forhånds|esikatselu|náhled|önizleme|просмотр|プレビュー|预览|預覽|미리|معاينة|מקדימה",
+    _TEST_CODE: "test|prueba|prova|essai|тест|テスト|测试|測試|테스트",
+    _SPAM_CODE: "spam|no deseado|indésirable|pourriel|indesiderat|lixo|roskaposti|skräppost|"
+    "søppelpost|спам|スパム|迷惑|垃圾|스팸",
+    0: r"(?<![a-z])ip(?![a-z])|^normal$|^ex$|import|offline|hors ligne|sin conexión",
+}
 
 
-def _role(text: str) -> str | None:
-    return _ROLE.get(letters(match_key(text))) if len(text) < 40 else None
+def role_of(text: str) -> str | None:
+    """Which of Qualtrics's own columns a name or label stands for, if any."""
+    return _ROLE.get(letters(text)) if len(text) < 40 else None
 
 
-def with_header_rows(table: Table) -> Table:
-    """Take the rows of labels and of ImportIds out of the data, where there are such rows."""
-    width, skip = len(table.names), 0
-    filled = [
-        (i, [*row, *[""] * width][:width])
-        for i, row in enumerate(table.top)
-        if "".join(row).strip()
-    ]
-    for i, row in filled[:2]:
-        ids = [_IMPORT_ID.match(cell) for cell in row]
-        if any(ids):
-            # The columns of a multiple choice share an id, and differ in their choiceId.
-            names = [
-                match[1] + ("_choice" if "choiceid" in cell.lower() else "") if match else ""
-                for match, cell in zip(ids, row, strict=True)
-            ]
-            table, skip = replace(table, import_ids=names), i + 1
-        elif not skip and _is_label_row(table.names, row, [r for _, r in filled[1:2]]):
-            table, skip = replace(table, labels=row), i + 1
-        else:
-            break
-    if not skip:
-        return table
-    names = [
-        label
-        if re.fullmatch(r"V(\d|10)", name, re.IGNORECASE) and i < 10 and not table.import_ids
-        else name
-        for i, (name, label) in enumerate(
-            zip(table.names, table.labels or table.names, strict=True)
-        )
-    ]
-    whole = table.load
-
-    def load(positions: Sequence[int]) -> pd.DataFrame:
-        return whole(positions).iloc[skip:]
-
-    return replace(table, names=names, load=load, top=table.top[skip:])
-
-
-def _is_label_row(names: Sequence[str], row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    repeats = sum(bool(cell) and cell == name for name, cell in zip(names, row, strict=True))
-    above_ids = any(_IMPORT_ID.match(cell) for cells in below for cell in cells)
-    roles = {_role(cell) for cell in row} - {None, "address", "finished"}  # these can be values
-    return above_ids or len(roles) >= 2 or (repeats >= 2 and bool(roles))
+def letters(text: str) -> str:
+    return "".join(character for character in match_key(text) if character.isalnum())
 
 
 def about_columns(table: Table) -> dict[str, int]:
@@ -82,14 +58,15 @@ def about_columns(table: Table) -> dict[str, int]:
     for i, name in enumerate(table.names):
         known = table.import_ids[i] if table.import_ids else ""
         # A question may be tagged "status", but its ImportId says that it is a question.
-        if role := _role(known) if known else _role(name):
+        if role := role_of(known or name):
             found.setdefault(role, i)
     telling = {"id", "start", "end", "channel"} & set(found)
     return found if table.import_ids or len(telling) >= 2 or (telling and len(found) >= 3) else {}
 
 
 def layout_name(table: Table) -> str:
-    if not about_columns(table):
+    about = about_columns(table)
+    if not (table.import_ids or {"status", "channel", "finished", "progress"} & set(about)):
         return "a plain table"
     if any(re.fullmatch(r"responseId|QID\d+-\d+", known) for known in table.import_ids):
         return "a Qualtrics export (legacy, three header rows)"
@@ -98,3 +75,68 @@ def layout_name(table: Table) -> str:
     if "ResponseSet" in table.names:
         return "a Qualtrics export (legacy, two header rows)"
     return f"a Qualtrics export ({'without ImportIds' if table.labels else 'one header row'})"
+
+
+def unreal_rows(table: Table, frame: pd.DataFrame) -> dict[str, Bools]:
+    """Previews, test responses and spam."""
+    about = about_columns(table)
+    status = np.zeros(len(frame), dtype=int)
+    if "channel" in about:
+        channel = frame[about["channel"]]
+        codes = {"preview": _PREVIEW_CODE, "test": _TEST_CODE}
+        by_text = [codes.get(match_key(text), 0) for text in channel.cat.categories]
+        status = np.array(by_text)[channel.cat.codes]
+    if "status" in about:
+        column = frame[about["status"]]
+        said = np.array([*map(_status_code, column.cat.categories)], float)[column.cat.codes]
+        unknown = np.isnan(said) & (status == 0)
+        if unknown.any():
+            first = unknown.argmax()
+            raise table.mistake(column.index[first], column.name, _odd_status(column.iloc[first]))
+        status |= np.nan_to_num(said).astype(int)
+    is_preview = status & _PREVIEW_CODE > 0
+    is_test = (status & _TEST_CODE > 0) & ~is_preview
+    is_spam = (status & _SPAM_CODE > 0) & ~is_preview & ~is_test
+    return {PREVIEW: is_preview, TEST: is_test, SPAM: is_spam}
+
+
+def unfinished_rows(table: Table, frame: pd.DataFrame) -> Bools | None:
+    """Who left before the end, if the export says. Progress speaks for a word that is unknown."""
+    about = about_columns(table)
+    if "finished" not in about:
+        return None
+    column = frame[about["finished"]]
+    by_text = [means_no_answer(text) or truth_value(text) for text in column.cat.categories]
+    finished = np.array(by_text, float)[column.cat.codes]
+    if "progress" in about:
+        progress = frame[about["progress"]]
+        percent = np.array([*map(number, progress.cat.categories)], float)[progress.cat.codes]
+        finished = np.where(np.isnan(finished) & ~np.isnan(percent), percent >= 100, finished)
+    if np.isnan(finished).any():
+        first = np.isnan(finished).argmax()
+        problem = f"{quoted(column.iloc[first])} is neither true nor false. Write it as 1 or 0."
+        raise table.mistake(column.index[first], column.name, problem)
+    return finished == 0
+
+
+def _status_code(text: str) -> float | None:
+    if means_no_answer(text):
+        return 0
+    code = number(text, decimal_comma=True)
+    if code is not None:
+        return code if code in range(64) else None
+    found = [code for code, words in _STATUS_WORDS.items() if re.search(words, text.lower())]
+    return sum(found) if found and not _is_heading(text) else None
+
+
+def _is_heading(text: str) -> bool:
+    return role_of(text) == "status" or "importid" in text.lower()
+
+
+def _odd_status(text: str) -> str:
+    if _is_heading(text):
+        return "this is a header row among the responses. Remove it."
+    return (
+        f"{quoted(text)} is not a response status that wwys knows, so previews cannot be told "
+        "from respondents. Export numeric values, or write the status in English."
+    )

@@ -8,15 +8,17 @@ import pandas as pd
 from wwys.base.errors import InputError
 from wwys.base.text import listing
 from wwys.data import cells
-from wwys.data.containers import TableLike, open_table
 from wwys.data.dropouts import unseen_dropouts
 from wwys.data.inclusion import meets_any, outside_experiment
+from wwys.data.opening import open_responses
 from wwys.data.responses import Responses, Roster, count_exclusions, first_reason
 from wwys.data.sheet import Sheet, read_sheet
 from wwys.data.variables import with_groups
 from wwys.numerics.arrays import Bools
 from wwys.numerics.wordsticks import MISSING
 from wwys.study import Study, StudyLike, load_study
+from wwys.tables import TableLike
+from wwys.tables.ids import column_ids, unique_ids
 
 DataLike: TypeAlias = Responses | TableLike
 
@@ -39,7 +41,7 @@ def read_responses(
     study = load_study(study)
     if isinstance(data, Responses):
         return _checked(data, study, for_effects)
-    with open_table(data) as table:
+    with open_responses(data, study) as table:
         sheet = read_sheet(table, study, for_effects=for_effects, partial=partial)
     responses = select(sheet, study)
     if not len(responses):
@@ -114,9 +116,9 @@ def _ids(sheet: Sheet, kept: Bools) -> pd.Index:
         return sheet.frame.index[kept]
     column = sheet.frame[sheet.id_column][kept]
     if not sheet.is_export:
-        return cells.decode_ids(sheet.table, column)
+        return unique_ids(sheet.table, column)
     # An export's ids are sometimes blanked or masked before it is shared.
-    ids = cells.stripped(column)
+    ids = column_ids(sheet.table, column)
     unnamed = (ids == "") | ids.duplicated(keep=False)
     return ids.where(~unnamed, "row " + column.index.astype(str)) if unnamed.any() else ids
 

@@ -1,24 +1,29 @@
 """Every row of a data file, decoded, before anyone is left out for what they answered."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from wwys.base.errors import InputError
-from wwys.base.text import listing, quoted
+from wwys.base.text import counted, listing, quoted
 from wwys.data import cells, screening
+from wwys.data.decoding import decode_variable
 from wwys.data.layouts import Place, find_places, gather_answers, is_own_survey
 from wwys.data.long import widened
+from wwys.data.no_answer import is_no_answer
+from wwys.data.qualtrics import PREVIEW, TEST
+from wwys.data.repeats import Repeats
 from wwys.data.responses import count_exclusions, first_reason
 from wwys.data.screening import refuse_if_late
-from wwys.data.table import Table
-from wwys.data.variables import Labels, decode_choices, decode_variable, holds
+from wwys.data.variables import Labels, holds
 from wwys.numerics.arrays import Bools, Ints
 from wwys.numerics.wordsticks import MISSING
 from wwys.study import Study, naming
 from wwys.study.analysis import AFTER_TREATMENT
+from wwys.tables import Table
+from wwys.tables.ids import column_ids
 
 
 @dataclass(frozen=True)
@@ -58,6 +63,7 @@ def read_sheet(
     table, places = widened(table, study) or (table, find_places(table, study, partial))
     own = is_own_survey(table, study)
     screen = screening.Screen(table, study, own)
+    repeats = Repeats(table, study)
     id_column = _column(table, own, study.data.id, "data.id", screen.about.get("id", "respondent"))
     context_column = _column(table, own, study.data.context, "data.context", naming.CONTEXT)
     by_matrix = {place.context for place in places} - {MISSING}
@@ -85,16 +91,16 @@ def read_sheet(
         *marks,
         *eligibility.values(),
         *screen.columns,
+        *repeats.columns,
         *variables.values(),
         *extra,
     ]
     wanted += [column for place in places for column in (place.column, place.named_by)]
-    frame = table.load([column for column in dict.fromkeys(wanted) if column is not None])
-    frame = _rows(frame, ~np.logical_and.reduce([cells.is_blank(frame[c]) for c in frame]))
+    frame = table.filled_rows([column for column in wanted if column is not None])
 
     invalid = screen.invalid(frame)
     if tests:
-        del invalid[screening.PREVIEW], invalid[screening.TEST]
+        del invalid[PREVIEW], invalid[TEST]
     reasons = first_reason(invalid, len(frame))
     valid = pd.isna(reasons)
     arms = np.full(len(frame), MISSING)
@@ -121,13 +127,14 @@ def read_sheet(
             "this is not the context of the matrix that was answered. Check data.context_codes."
         )
         raise table.mistake(frame.index[odd.argmax()], context_column or 0, problem)
-    again = screen.repeats(frame, id_column, exposed | (arms != MISSING))
+    again = repeats.later_attempts(frame, id_column, exposed | (arms != MISSING))
     exclusions.append(
         count_exclusions(first_reason({screening.REPEAT: again}, len(frame)), _named(arms, study))
     )
     if again.any():
         frame, arms, answers = frame[~again], arms[~again], answers[~again]
 
+    _count_declined(table, frame, places, meanings)
     decoded = {
         name: decode_variable(table, frame[c], study, name, own) for name, c in variables.items()
     }
@@ -147,11 +154,30 @@ def read_sheet(
         failed_early=failed_early,
         late_checks=screen.has_late_checks(first_answer),
         id_column=id_column,
-        handles=None if handle is None else cells.stripped(frame[handle]),
+        handles=None if handle is None else column_ids(table, frame[handle]),
         is_export=bool(screen.about),
         exclusions=pd.concat(exclusions, ignore_index=True),
-        notes=(*notes, *screen.notes),
+        notes=(*table.notes, *notes, *repeats.notes),
     )
+
+
+def _count_declined(
+    table: Table, frame: pd.DataFrame, places: list[Place], meanings: Mapping[str, int]
+) -> None:
+    """Answers such as "Refused", which count as missing though the study file does not say so."""
+    n = 0
+    for place in places:
+        column, labels = frame[place.column], table.value_labels.get(place.column, {})
+        for code, text in enumerate(column.cat.categories):
+            label = labels.get(text, text)
+            is_listed = cells.value_key(text) in meanings or cells.value_key(label) in meanings
+            if not is_listed and is_no_answer(table, place.column, text):
+                n += int((column.cat.codes == code).sum())
+    if n:
+        table.say(
+            f"{counted(n, 'answer')} to the phrases, such as “refused” or “don't know”, counted as "
+            "missing."
+        )
 
 
 def _randomized(
@@ -162,7 +188,7 @@ def _randomized(
     for name, column in eligibility.items():
         question = study.survey.asked[name]
         allowed = [question.choices.index(label) for label in study.survey.eligible[name]]
-        randomized &= np.isin(decode_choices(table, frame[column], question), allowed)
+        randomized &= np.isin(cells.decode_choices(table, frame[column], question), allowed)
     return randomized
 
 

@@ -26,11 +26,11 @@ from wwys.data.inclusion import (
 from wwys.data.joining import join_responses, join_rosters
 from wwys.data.quality import attrition_notes, quality_table, unseen_note
 from wwys.data.responses import Roster, count_exclusions, first_reason
-from wwys.data.table import as_text
 from wwys.data.variables import as_levels, holds
 from wwys.numerics.arrays import Bools, Floats, Ints
 from wwys.study import Study
 from wwys.study.analysis import Analysis
+from wwys.tables.table import as_text
 
 MIN_CLUSTERS = 3  # in an arm
 MAX_SUBGROUPS = 12

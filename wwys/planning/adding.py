@@ -9,10 +9,10 @@ from wwys.base.files import PathLike, read_text
 from wwys.base.output import replacing
 from wwys.base.text import match_key
 from wwys.data import cells
-from wwys.data.containers import open_table
 from wwys.data.variables import holds
 from wwys.study.loading import MAX_BYTES, parse_study
 from wwys.study.writing import with_phrases
+from wwys.tables import open_table
 
 
 def add_phrases(

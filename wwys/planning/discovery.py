@@ -20,11 +20,11 @@ from wwys.corpus.columns import find_column
 from wwys.corpus.counting import frequent_terms, group_counts, post_counts
 from wwys.corpus.posts import PostFiles, Posts
 from wwys.corpus.store import Corpus, open_corpus
-from wwys.data.containers import TableLike
 from wwys.numerics.arrays import Bools, Floats, Ints
 from wwys.numerics.sandwich import summing
 from wwys.planning.candidates import FRAGMENT, reasons_against
 from wwys.planning.selection import Selection, select
+from wwys.tables import TableLike
 
 MIN_SIDE = 5  # authors
 MAX_POSTS = 1_000_000  # in the regression; all are counted

@@ -15,12 +15,12 @@ from wwys.base.spreadsheets import write_csv
 from wwys.base.text import listing
 from wwys.corpus.authors import Authors
 from wwys.corpus.posts import ID_NAMES
-from wwys.data.containers import TableLike
 from wwys.measurement import Scores
 from wwys.numerics.correlation import correlation
 from wwys.numerics.sides import split_of
 from wwys.scaling.options import refuse_unused
 from wwys.scaling.result import Scaling
+from wwys.tables import TableLike
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -10,14 +10,13 @@ from wwys.base.text import counted, listing, quoted
 from wwys.corpus.columns import find_column
 from wwys.corpus.tokens import BREAK, tokenize
 from wwys.data import cells
-from wwys.data.containers import TableLike, open_table
-from wwys.data.inspection import filled_rows
 from wwys.numerics.arrays import Floats, Ints
 from wwys.scaling import terms
 from wwys.scaling.network_regression import text_on_network
 from wwys.scaling.options import Options
 from wwys.scaling.result import Model, Outcome
 from wwys.scaling.sources import Sources
+from wwys.tables import TableLike, open_table
 
 LONGEST = 4  # words in a term
 PUBLISHED_TERMS, MOST_TERMS = 100, 500  # on each side
@@ -146,8 +145,8 @@ def _authors(ids: pd.Index, uses: Floats) -> pd.DataFrame:
 
 def _read_terms(source: TableLike, tokenized: bool) -> pd.DataFrame:
     """The terms of an edited list, as the corpus spells them, with -1 or 1 as the estimate."""
-    with open_table(source, "list of terms") as table:
-        frame = filled_rows(table)
+    with open_table(source, what="list of terms") as table:
+        frame = table.filled_rows()
     term = find_column(table, None, ("id", "term"), "a heading of term")
     side = find_column(table, None, ("side",), "a heading of side")
     listed: dict[str, str] = {}

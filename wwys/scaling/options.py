@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from wwys.base.errors import InputError
-from wwys.data.containers import TableLike
+from wwys.tables import TableLike
 
 
 @dataclass(frozen=True)

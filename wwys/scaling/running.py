@@ -18,12 +18,12 @@ from wwys.corpus.authors import Authors
 from wwys.corpus.matrices import read_pairs
 from wwys.corpus.posts import PostFiles, Posts
 from wwys.corpus.store import Corpus, open_corpus
-from wwys.data.containers import TableLike
 from wwys.scaling.methods import METHODS
 from wwys.scaling.options import Options
 from wwys.scaling.result import Outcome, SavedFit, Scaling, load_fit, scaling_outputs
 from wwys.scaling.sources import Sources
 from wwys.scaling.unused import refuse_unused_arguments
+from wwys.tables import TableLike
 
 UNRELATED = 0.3  # a correlation with the authors' sides that is clearly under this is not ideology
 COLUMNS = ["id", "estimate", "std_error"]

@@ -3,12 +3,20 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, PrivateAttr, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PrivateAttr,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from wwys.base.text import match_key, quoted
 from wwys.study.analysis import AFTER_TREATMENT, Analysis
 from wwys.study.fields import Section, Several, Text, one_of, refuse_repeats, settle
 from wwys.study.survey import Context, Survey, expand_contexts
+from wwys.tables.options import ReadOptions
 
 MAX_PHRASES = 1000
 MAX_CONTEXTS = 100
@@ -84,6 +92,19 @@ class Data(Section):
     panel_id: Text | None = None
     consent: dict[Text, Several[Text]] = {}
     checks: dict[Text, Several[Text]] = {}
+    sheet: Text | None = None
+    encoding: Text | None = None
+    decimal: Text | None = None
+
+    @property
+    def read_options(self) -> ReadOptions:
+        return ReadOptions(self.sheet, self.encoding, self.decimal)
+
+    @field_validator("encoding", "decimal")
+    @classmethod
+    def _check_option(cls, value: str | None, field: ValidationInfo) -> str | None:
+        ReadOptions(**{str(field.field_name): value})
+        return value
 
 
 class Observed(Section):

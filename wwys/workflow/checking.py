@@ -10,19 +10,21 @@ from scipy.special import bdtr, bdtrc, chdtrc
 from wwys.base.errors import InputError
 from wwys.base.markup import plain
 from wwys.base.text import counted, listing, match_key
-from wwys.data import screening
-from wwys.data.cells import is_blank
-from wwys.data.containers import TableLike, open_table
+from wwys.data.cells import decode_choices
 from wwys.data.joining import join_rosters
+from wwys.data.opening import open_responses
 from wwys.data.quality import attrition_notes, quality_table, unseen_note
+from wwys.data.qualtrics import PREVIEW, TEST
 from wwys.data.reading import select
 from wwys.data.responses import Responses
 from wwys.data.sheet import Sheet, read_sheet
-from wwys.data.variables import decode_choices, holds
+from wwys.data.variables import holds
 from wwys.numerics.arrays import Bools, Ints
 from wwys.numerics.wordsticks import MISSING
 from wwys.study import Study, StudyLike, load_study, naming
 from wwys.study.survey import PLACEHOLDER
+from wwys.tables import TableLike
+from wwys.tables.table import is_blank
 
 ALARM = 0.001  # chance alone should seldom trip a check that is run again and again
 
@@ -76,7 +78,7 @@ def check(study: StudyLike, export: TableLike) -> Check:
     bare = study.model_copy(
         update={"analysis": type(study.analysis)(speeder_seconds=study.analysis.speeder_seconds)}
     )
-    with open_table(export) as table:
+    with open_responses(export, study) as table:
         names = [naming.WORDING, *study.survey.strata, *study.survey.eligible]
         names += map(naming.shown_tag, study.phrases.pool)
         names += [
@@ -87,7 +89,7 @@ def check(study: StudyLike, export: TableLike) -> Check:
             sheet = read_sheet(
                 table, bare, for_effects=True, tests=tests, extra=[*columns.values()]
             )
-            trials = sheet.exclusions["reason"].isin([screening.PREVIEW, screening.TEST])
+            trials = sheet.exclusions["reason"].isin([PREVIEW, TEST])
             if pd.notna(sheet.context).any() or not trials.any():
                 break
         absent = [name for name in study.analysis.columns if table.find(name) is None]
@@ -148,7 +150,7 @@ def _quality(sheet: Sheet, responses: Responses, counts: Bools) -> pd.DataFrame:
 def _kept(study: Study, export: TableLike, sheet: Sheet, tests: bool, absent: list[str]) -> Bools:
     kept = np.ones(len(sheet.answers), dtype=bool)
     if study.analysis.keep and not absent:
-        with open_table(export) as table:
+        with open_responses(export, study) as table:
             full = read_sheet(table, study, for_effects=True, tests=tests)
         for name, allowed in study.analysis.keep.items():
             kept &= holds(full.variables[name], full.labels[name], allowed)

@@ -11,11 +11,11 @@ from wwys.base.files import PathLike
 from wwys.base.output import Outputs
 from wwys.base.resources import TEMPLATES
 from wwys.base.templates import environment
-from wwys.data.containers import TableLike
 from wwys.study.loading import parse_study
 from wwys.study.ready import ready
 from wwys.study.writing import to_yaml
 from wwys.survey.blocks import TEMPLATE_NAMES
+from wwys.tables import ReadOptions, TableLike
 from wwys.workflow.guessing import guess_study
 
 _SETS = ["ideology", "party", "attention", "demographics"]
@@ -63,7 +63,7 @@ def init(
     elif language or templates:
         raise InputError("A study drafted from an export has no survey to translate or lay out.")
     else:
-        content, to_check = guess_study(from_export)
+        content, to_check = guess_study(from_export, ReadOptions())
         remarks = [
             textwrap.fill(r, 96, initial_indent="# CHECK: ", subsequent_indent="#   ")
             for r in to_check
