@@ -149,7 +149,7 @@ def test_the_report_lists_departures_from_the_plan(tmp_path, monkeypatch, frame)
     }
     write_study(tmp_path / "study.yaml", analysis=analysis, plan="plan.md")
     line = ["plan", "study.yaml", "--n", "400", "--out", "plan.md"]
-    assert main(line) == 0 and main(line) == 2
+    assert main(line) == 0 and main([*line, "--n", "500"]) == 2
     assert (
         "outspokenness in stranger is lower than that in friend"
         in (tmp_path / "plan.md").read_text()

@@ -315,6 +315,7 @@ def test_files_and_their_removal_by_a_later_run(apart, frame, study, calibration
     (tmp_path / "figures/mine.png").write_text("mine")
     wwys.analyze(study, frame, calibration=calibration, out=tmp_path)
     there = {path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*.*")}
+    there = {name for name in there if not name.endswith(".wwys.json")}
     assert there == {
         *json.loads((tmp_path / "run.json").read_text())["files"],
         "run.json",

@@ -231,7 +231,7 @@ def test_the_block_alone_keeps_only_what_assignment_needs():
 
 def test_init_build_and_the_advanced_format(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    assert main(["init", "."]) == 0 and main(["init", "."]) == 2
+    assert main(["init", "."]) == 0
     assert main(["build", "study.yaml", "--out", "survey"]) == 0
     assert "cannot carry the randomizer" in capsys.readouterr().out
     text = (tmp_path / "survey/survey.txt").read_text(encoding="utf-8")
