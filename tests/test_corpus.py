@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import unicodedata
 from collections import Counter
 
 import numpy as np
@@ -35,9 +36,54 @@ from wwys.numerics.lasso import Lasso, losses
     ],
 )
 def test_tokens(text, words):
-    found = tokenize(pa.array(["before", text, "after"]))
+    assert words_of(text) == words
+
+
+def words_of(text, mentions=False):
+    found = tokenize(pa.array(["before", text, "after"]), mentions)
     own = found.words.take(found.ids[found.lengths[0] :][: found.lengths[1]]).to_pylist()
-    assert " | ".join(filter(None, (run.strip() for run in " ".join(own).split("|")))) == words
+    return " | ".join(filter(None, (run.strip() for run in " ".join(own).split("|"))))
+
+
+@pytest.mark.parametrize(
+    "invisible",
+    "\u00ad\u034f\u061c\u200b\u200c\u200d\u200e\u200f\u202a\u202c\u2060\u2066\u2069\ufe0e\ufe0f"
+    "\ufeff\U000e0067\U000e007f\U000e0100",
+    ids=ascii,
+)
+def test_an_invisible_character_changes_no_word_or_phrase(invisible):
+    text = "~raise the~ ~ min~imum #~wage @~a~nn".replace("~", invisible)
+    assert words_of(text) == "raise the minimum wage"
+    assert words_of(text, mentions=True) == "raise the minimum wage @ann"
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("vote \u27a1\ufe0fnow\u2764\ufe0fplease", "vote | now | please"),
+        ("1\ufe0f\u20e3jobs 2\u20e3homes #\ufe0f\u20e3tags", "jobs | homes | tags"),
+        ("\u2139\ufe0finfo Acme\u2122 \u24c2\ufe0fmetro", "info acme | metro"),
+        ("we\U0001f469\u200d\U0001f467care\U0001f3f4\U000e0067\U000e007fnow", "we | care | now"),
+        ("blank\u3164filler !\u0301loose", "blank filler | loose"),
+        ("don\u00b4t", "don't"),
+        (r"one\ntwo\r\n\nthree\tfour\\nfive", "one two three four five"),
+        (r"see https://t.co/x\nthis @ann\nand\n#that", "see | this | and that"),
+        (r"caf\u00e9 \ud83d\ude00open \ud83d", "café | open"),
+        ("soft&shy;ware&nbsp;firm", "software firm"),
+        ("می\u200cخواهم\u200c \u200cبروم\u200f", "می\u200cخواهم بروم"),
+        ("ශ්\u200dරී क्\u200dष അവന്\u200d", "ශ්\u200dරී क्\u200dष അവന്\u200d"),
+        ("ភាសា\u200bខ្មែរ", "ភាសា ខ្មែរ"),
+    ],
+    ids=ascii,
+)
+def test_emoji_escapes_and_joiners(text, words):
+    assert words_of(text) == words
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+def test_accents_stay_on_their_letters(form):
+    words = "café über niño việt йод 한국 が"
+    assert words_of(unicodedata.normalize(form, words)) == unicodedata.normalize("NFC", words)
 
 
 def counted(source, longest=3, least=2, **options):

@@ -1,68 +1,55 @@
-"""Posts from CSV, Parquet, JSON Lines or a frame, a batch at a time."""
+"""Posts from tables, collectors' JSON or Twitter's archive, a batch at a time."""
 
-import io
-import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import pandas as pd
 import pyarrow as pa
 
 from wwys.base.errors import InputError
-from wwys.base.files import existing_file
-from wwys.corpus.columns import BATCH, as_ids, column_batches, file_kind, find_column
+from wwys.base.files import PathLike, existing_file
+from wwys.corpus.collectors import Post, json_posts
+from wwys.corpus.columns import BATCH, as_ids, file_kind
+from wwys.corpus.post_names import AUTHOR
+from wwys.corpus.post_tables import Columns, table_posts
+from wwys.corpus.twitter_archive import is_archive, tweet_files
 from wwys.tables import TableLike
-from wwys.tables.table import Table, blaming, cell_text
+from wwys.tables.table import blaming
 
 Posts: TypeAlias = TableLike | Sequence[TableLike]
 
 MAX_BYTES = 2**40
-ID_NAMES = (
-    "author_id",
-    "user_id",
-    "author",
-    "user",
-    "did",
-    "handle",
-    "screen_name",
-    "respondent",
-    "doc",
-    "id",
-)
-_OPTIONAL = {
-    "repost": ("is_retweet", "is_repost"),
-    "language": ("lang", "language"),
-    "date": ("date", "created_at"),
-}
-# Where Twitter's two APIs, Bluesky's API and its firehose put things.
-_PATHS = {
-    "author": "author_id user.id_str user.id author.did author.id did",
-    "handle": "user.screen_name author.handle author.username",
-    "text": "extended_tweet.full_text note_tweet.text full_text text record.text "
-    "commit.record.text",
-    "repost": "is_retweet is_repost retweeted_status",
-    "language": "lang language record.langs commit.record.langs",
-    "date": "date created_at record.createdAt commit.record.createdAt",
-}
+ID_NAMES = (*AUTHOR, "id", "username")
 
 
 @dataclass(frozen=True)
 class PostFiles:
-    """Batches of ``author``, ``text``, ``repost``, ``language``, ``date`` and ``wave``."""
+    """Files of posts, which give batches of rows each time that they are iterated over.
+
+    A batch has the text columns ``author``, ``text``, ``language``, ``date`` and ``wave``, and the
+    true-or-false columns ``repost`` and ``is_post``.
+
+    >>> frame = pd.DataFrame({"user": ["ann"], "text": ["Hello"], "tweet_type": ["retweet"]})
+    >>> next(iter(PostFiles([frame]))).select(["author", "repost"]).to_pylist()
+    [{'author': 'ann', 'repost': True}]
+    """
 
     sources: Sequence[TableLike]
     id: str | None = None
     text: str | None = None
-    wave: str | None = (
-        None  #: a column that says which wave a post is of; ``year`` can come from its date
-    )
+    #: A column that says which wave a post is of. ``year`` can come from its date.
+    wave: str | None = None
+    #: Whether to seek the text of each repost that only points to a post. Such reposts come last.
+    find_reposted: bool = False
 
     @classmethod
     def of(
         cls, posts: Posts, id: str | None, text: str | None, wave: str | None = None
     ) -> "PostFiles":
+        """Return one source of posts, or a list of them, once each is known to exist."""
         sources = list(posts) if isinstance(posts, list | tuple) else [posts]
         files = cls(sources, id, text, wave)
         if len({path.resolve() for path in files.paths}) < len(files.paths):
@@ -71,109 +58,80 @@ class PostFiles:
 
     @property
     def paths(self) -> list[Path]:
-        files = [source for source in self.sources if not isinstance(source, pd.DataFrame)]
-        return [existing_file(source, "file of posts", MAX_BYTES) for source in files]
+        """The files that hold the posts."""
+        paths = []
+        for source in self.sources:
+            if not isinstance(source, pd.DataFrame):
+                paths += _files_at(source)
+        return paths
 
     def __iter__(self) -> Iterator[pa.RecordBatch]:
+        pointers: list[Post] = []
         for source in self.sources:
-            with blaming("The data frame" if isinstance(source, pd.DataFrame) else str(source)):
-                for columns in self._read(source):
-                    empty = pa.nulls(len(columns["text"]), pa.string())
-                    texts = {
-                        role: columns.get(role, empty).cast(pa.string())
-                        for role in ("text", "wave", *_OPTIONAL)
-                    }
-                    yield pa.record_batch({"author": as_ids(columns["author"])} | texts)
+            name = "The data frame" if isinstance(source, pd.DataFrame) else str(source)
+            with blaming(name):
+                if not _holds_json(source):
+                    yield from map(_batch, table_posts(source, name, self.id, self.text, self.wave))
+                    continue
+                for posts in _in_batches(self._json_posts(source)):
+                    pointers += [post for post in posts if self._awaits_text(post)]
+                    yield _json_batch([post for post in posts if not self._awaits_text(post)])
+        if pointers:
+            yield from map(_json_batch, _in_batches(self._with_texts(pointers)))
 
-    def _roles(self, table: Table) -> dict[str, int]:
-        found = {
-            role: [c for n in names if (c := table.find(n)) is not None]
-            for role, names in _OPTIONAL.items()
-        }
-        if self.wave and (
-            self.wave != "year" or table.find("year") is not None or not found["date"]
-        ):
-            found["wave"] = [find_column(table, self.wave, (), "--wave")]
-        return {
-            "author": find_column(table, self.id, ID_NAMES, "--id"),
-            "text": find_column(
-                table, self.text, ("text", "full_text", "content", "body", "tweet"), "--text"
-            ),
-        } | {role: columns[0] for role, columns in found.items() if columns}
+    def _json_posts(self, source: PathLike) -> Iterator[Post]:
+        return json_posts(Path(source).expanduser(), self.id, self.text, self.wave)
 
-    def _read(self, source: TableLike) -> Iterator[dict[str, pa.Array]]:
-        if file_kind(source) in (".jsonl", ".ndjson", ".json"):
-            return self._json_lines(Path(source).expanduser())
-        return column_batches(source, self._roles)
+    def _awaits_text(self, post: Post) -> bool:
+        return self.find_reposted and post.repost and post.text is None and post.uri is not None
 
-    def _json_lines(self, path: Path) -> Iterator[dict[str, pa.Array]]:
-        paths = {role: [p.split(".") for p in names.split()] for role, names in _PATHS.items()}
-        handles = paths.pop("handle")
-        paths |= {"wave": [self.wave.split(".")]} if self.wave else {}
-        if self.id in ("handle", "screen_name", "username"):
-            paths["author"] = handles
-        paths["author"] += [[name] for name in ID_NAMES if name != "id" or self.id]
-        if (
-            self.id and self.id != "id"
-        ):  # a post's own "id" is not its author's, unless it has no other
-            paths["author"].insert(0, self.id.split("."))
-        paths["text"] = [self.text.split("."), *paths["text"]] if self.text else paths["text"]
-        encoding = "utf-8-sig"
-        rows: list[list[str | None]] = []
-        found = False
-        with io.TextIOWrapper(pa.input_stream(path), encoding, newline="\n") as lines:
-            for number, line in enumerate(lines, start=1):
-                for post, reposted in _posts_in(line, f"{path}, line {number}"):
-                    row = {role: _first(post, options) for role, options in paths.items()}
-                    if row["text"] is not None:
-                        rows.append(
-                            [*(row | {"repost": "true" if reposted else row["repost"]}).values()]
-                        )
-                if len(rows) >= BATCH:
-                    yield _columns(list(paths), rows)
-                    rows, found = [], True
-        if not rows and not found:
-            raise InputError(f"{path} has no line with a post's text. Name its field with --text.")
-        yield _columns(list(paths), rows)
+    def _with_texts(self, pointers: list[Post]) -> Iterator[Post]:
+        """Bluesky's repost records, each with the text of its original if any file has that."""
+        originals = {pointer.uri: Post() for pointer in pointers}
+        for source in filter(_holds_json, self.sources):
+            for post in self._json_posts(source):
+                if post.text is not None and post.uri in originals:
+                    originals[post.uri] = post
+        for pointer in pointers:
+            original = originals[pointer.uri]
+            yield pointer._replace(text=original.text, language=original.language)
 
 
-def _columns(roles: list[str], rows: list[list[str | None]]) -> dict[str, pa.Array]:
-    return {role: pa.array([row[i] for row in rows], pa.string()) for i, role in enumerate(roles)}
+def _files_at(source: PathLike) -> list[Path]:
+    path = Path(source).expanduser()
+    if path.is_dir() and is_archive(path):
+        return tweet_files(path)
+    return [existing_file(source, "file of posts", MAX_BYTES)]
 
 
-def _posts_in(line: str, where: str) -> Iterator[tuple[Any, bool]]:
-    """The posts on a line, which may be a page of them, and whether each is a repost."""
-    try:
-        content = json.loads(line) if line.strip() else []
-    except (ValueError, RecursionError) as error:
-        raise InputError(
-            f"{where} is not JSON ({error}). JSON Lines has one whole post a line."
-        ) from None
-    if isinstance(content, dict):
-        content = next(
-            (
-                content[k]
-                for k in ("data", "feed", "posts")
-                if isinstance(content.get(k), list | dict)
-            ),
-            content,
-        )
-    for item in content if isinstance(content, list) else [content]:
-        if isinstance(item, dict):
-            reposted = "Repost" in str(item.get("reason")) or "'retweeted'" in str(
-                item.get("referenced_tweets")
-            )
-            yield item["post"] if isinstance(item.get("post"), dict) else item, reposted
+def _holds_json(source: TableLike) -> bool:
+    if isinstance(source, pd.DataFrame):
+        return False
+    named_as_json = file_kind(source) in (".jsonl", ".ndjson", ".json")
+    return named_as_json or is_archive(Path(source).expanduser())
 
 
-def _first(post: Any, paths: list[list[str]]) -> str | None:
-    for path in paths:
-        value = post
-        for key in path:
-            value = value.get(key) if isinstance(value, dict) else None
-        if path == ["retweeted_status"] and value:
-            return "true"
-        value = value[0] if isinstance(value, list) and value else value
-        if isinstance(value, str | int | float):
-            return cell_text(value).encode(errors="replace").decode()  # cut-off emoji are not text
-    return None
+def _in_batches(posts: Iterable[Post]) -> Iterator[list[Post]]:
+    remaining = iter(posts)
+    while batch := list(islice(remaining, BATCH)):
+        yield batch
+
+
+def _json_batch(posts: list[Post]) -> pa.RecordBatch:
+    columns = {}
+    for position, role in enumerate(Post._fields):
+        kind = pa.bool_() if role in ("repost", "is_post") else pa.string()
+        columns[role] = pa.array([post[position] for post in posts], kind)
+    return _batch(columns)
+
+
+def _batch(columns: Columns) -> pa.RecordBatch:
+    rows = len(columns["text"])
+    batch = {
+        "author": as_ids(columns["author"]),
+        "repost": columns["repost"],
+        "is_post": columns.get("is_post", pa.repeat(True, rows)),
+    }
+    for role in ("text", "language", "date", "wave"):
+        batch[role] = columns.get(role, pa.nulls(rows)).cast(pa.string())
+    return pa.record_batch(batch)

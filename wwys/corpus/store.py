@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -20,6 +20,7 @@ from wwys.base.progress import progress_bar
 from wwys.base.temporary import temporary_folder
 from wwys.corpus.columns import as_ids
 from wwys.corpus.posts import PostFiles
+from wwys.corpus.reposts import TYPED_REPOST
 from wwys.corpus.tokens import BREAK, USES, Tokenized, tokenize
 from wwys.numerics.arrays import Bools, Ints
 
@@ -82,28 +83,40 @@ class _Batch:
 
 def _prepare(reposts: bool, mentions: bool, language: str | None, batch: pa.RecordBatch) -> _Batch:
     text = pc.fill_null(batch["text"], "")
-    rules = {
-        "no author": pc.equal(batch["author"], ""),
-        "no text": pc.equal(pc.utf8_trim_whitespace(text), ""),
-    }
-    if not reposts:
-        marked = pc.is_in(pc.utf8_lower(batch["repost"]), pa.array(["true", "1", "1.0", "yes"]))
-        rules["repost"] = pc.or_(marked, pc.match_substring_regex(text, r"^\W?[RM]T:? +@"))
-    if language:
-        rules["another language"] = pc.invert(
-            pc.match_substring_regex(batch["language"], f"(?i)^$|^{language}(-|$)")
-        )
-    kept, dropped = np.ones(len(batch), dtype=bool), {}
-    for reason, rule in rules.items():
-        met = pc.fill_null(rule, False).to_numpy(False) & kept
-        dropped[reason], kept = int(met.sum()), kept & ~met
+    kept = np.ones(len(batch), dtype=bool)
+    dropped = {}
+    for reason, applies in _reasons_to_drop(batch, text, reposts, language).items():
+        met = pc.fill_null(applies, False).to_numpy(False) & kept
+        dropped[reason] = int(met.sum())
+        kept &= ~met
+    mask = pa.array(kept)
     return _Batch(
-        tokenize(text.filter(kept), mentions),
-        batch["author"].dictionary_encode(),
-        kept,
-        batch.select(["date", "wave"]).filter(kept),
-        dropped,
+        tokens=tokenize(text.filter(mask), mentions),
+        authors=batch["author"].dictionary_encode(),
+        kept=kept,
+        when=batch.select(["date", "wave"]).filter(mask),
+        dropped=dropped,
     )
+
+
+def _reasons_to_drop(
+    batch: pa.RecordBatch, text: pa.Array, reposts: bool, language: str | None
+) -> dict[str, pa.Array]:
+    """The rows to which each reason applies. A row is counted under the first."""
+    no_text = pc.equal(pc.utf8_trim_whitespace(text), "")
+    reasons = {
+        "not a post": pc.invert(batch["is_post"]),
+        "no author": pc.equal(batch["author"], ""),
+    }
+    if reposts:
+        reasons["repost without its text"] = pc.and_(batch["repost"], no_text)
+    else:
+        reasons["repost"] = pc.or_(batch["repost"], pc.match_substring_regex(text, TYPED_REPOST))
+    reasons["no text"] = no_text
+    if language:
+        unmarked_or_wanted = pc.match_substring_regex(batch["language"], f"(?i)^$|^{language}(-|$)")
+        reasons["another language"] = pc.invert(unmarked_or_wanted)
+    return reasons
 
 
 def _numbers(known: dict[str, int], names: pa.Array) -> Ints:
@@ -123,6 +136,7 @@ def open_corpus(
     """Read and tokenize the posts. ``language`` keeps those so marked, and those with no mark."""
     if language and not language.isalpha():
         raise InputError(f"The language must be a code such as en or de, not {language!r}.")
+    files = replace(files, find_reposted=reposts)
     words, authors = {BREAK: 0}, {"": 0}
     uses, dropped, rows = np.zeros((1, len(USES)), int), Counter[str](), 0
     parts: list[tuple[Ints, Ints, Ints]] = []

@@ -1,12 +1,12 @@
 """From text to word ids. Each distinct run of non-spaces is cleaned once, in Arrow."""
 
-import html
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from wwys.corpus.characters import as_seen, with_real_spaces
 from wwys.numerics.arrays import Bools, Ints
 
 BREAK = "|"  #: stands where punctuation, a link or a mention was; no phrase spans one
@@ -18,15 +18,16 @@ _TITLES = (
     "secretary sec judge justice mayor pope minister chairman congressman congresswoman"
 )
 _PLACE_WORDS = "in from near across throughout visit visiting en em im à"
+_LINK = r"(https?:|www\.)\S*|\S*\.(com|org|gov|net|ly|co|be)(/\S*|\b)"
+_ADDRESS_OR_MENTION = r"[\w.]*@[\pL\pN_.\-]*"
+_CUT_OFF_WORD = r"[\pL\pN#]+\.\.\.$"
 _STEPS = (
     ("[’‘ʼ`]", "'"),
-    (
-        r"(?i)(https?:|www\.)\S*|\S*\.(com|org|gov|net|ly|co|be)(/\S*|\b)|[\w.]*@[\pL\pN_.\-]*|[\pL\pN#]+\.\.\.$",
-        " | ",
-    ),
-    (r"\b(\pL)\.(\pL)\.(?:(\pL)\.)?", r"\1\2\3"),
+    (f"(?i){_LINK}|{_ADDRESS_OR_MENTION}|{_CUT_OFF_WORD}", " | "),
+    (r"\b(\pL)\.(\pL)\.(?:(\pL)\.)?", r"\1\2\3"),  # U.S. is one word
     (r"(?i)\b(mr|mrs|ms|dr|sen|rep|gov|pres|sec)\.", r"\1 "),
-    (r"--+|[^\pL\pM\pN#'\- |\x{200c}]+", " | "),
+    (r"--+|[^\pL\p{Mn}\p{Mc}\pN#'\- \x{200c}\x{200d}]+", " | "),  # punctuation and symbols
+    (r"(^|[ #'\-])\pM+", r"\1"),  # an accent with no letter to sit on
     (r"(^| )['\-]+|['\-]+( |$)", " | "),
     (r"#+", " #"),
     (r"([\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]\pM*)", r" \1 "),  # written without spaces
@@ -45,52 +46,74 @@ class Tokenized:
 
 
 def tokenize(texts: pa.Array, mentions: bool = False) -> Tokenized:
-    """Every post starts with a break. With ``mentions``, an @handle is a word, and not a break."""
-    chunks = pc.utf8_split_whitespace(pc.binary_join_element_wise(BREAK, texts, " "))
-    encoded = chunks.flatten().dictionary_encode()
-    pieces = pc.utf8_split_whitespace(
-        pc.utf8_trim_whitespace(_cleaned(encoded.dictionary, mentions))
-    )
-    forms = pieces.flatten().dictionary_encode()
+    """Return the words of some posts. Every post starts with a break.
+
+    With ``mentions``, an @handle is a word, and not a break.
+
+    >>> tokens = tokenize(pa.array(["Raise the #wage, now"]))
+    >>> tokens.words.take(tokens.ids).to_pylist()
+    ['|', 'raise', 'the', 'wage', '|', 'now']
+    """
+    # A chunk is a run of non-spaces. A form is a word as it was written, with its case and its #.
+    posts = pc.binary_join_element_wise(BREAK, with_real_spaces(texts), " ")
+    chunks_by_post = pc.utf8_split_whitespace(posts)
+    chunks = chunks_by_post.flatten().dictionary_encode()
+    forms_by_chunk = _forms(chunks.dictionary, mentions)
+    forms = forms_by_chunk.flatten().dictionary_encode()
     bare = pc.utf8_ltrim(forms.dictionary, "#")
     words = pc.if_else(pc.equal(bare, ""), BREAK, pc.utf8_lower(bare)).dictionary_encode()
 
     # Each chunk stands for a few forms: write them out.
-    chunk, starts = encoded.indices.to_numpy(), pieces.offsets.to_numpy()
+    chunk = chunks.indices.to_numpy()
+    starts = forms_by_chunk.offsets.to_numpy()
     sizes = np.diff(starts)[chunk]
     ends = np.cumsum(sizes)
-    form = forms.indices.to_numpy()[
-        np.repeat(starts[chunk] - ends + sizes, sizes) + np.arange(sizes.sum())
-    ]
+    places = np.repeat(starts[chunk] - ends + sizes, sizes) + np.arange(sizes.sum())
+    form = forms.indices.to_numpy()[places]
     ids = words.indices.to_numpy()[form]
-    lengths = np.diff(np.append(0, ends)[chunks.offsets.to_numpy()])
+    lengths = np.diff(np.append(0, ends)[chunks_by_post.offsets.to_numpy()])
+    uses = _uses(words.dictionary, ids, forms.dictionary, form)
+    return Tokenized(words.dictionary, ids, lengths, uses)
 
-    def among(listed: str) -> Bools:
-        return pc.is_in(words.dictionary, pa.array(listed.split())).to_numpy(False)[np.roll(ids, 1)]
+
+def _uses(words: pa.Array, ids: Ints, forms: pa.Array, form: Ints) -> Ints:
+    """The counts of ``USES`` by word, from each token's place in ``words`` and in ``forms``."""
+    previous = np.roll(ids, 1)
+
+    def follows(listed: str) -> Bools:
+        return pc.is_in(words, pa.array(listed.split())).to_numpy(False)[previous]
 
     def looks(pattern: str) -> Bools:
-        return pc.match_substring_regex(forms.dictionary, pattern).to_numpy(False)[form]
+        return pc.match_substring_regex(forms, pattern).to_numpy(False)[form]
 
-    inside, capital = ~among(BREAK) & ~looks("^#"), looks(r"^\p{Lu}")
-    after_name = np.roll(looks(r"^\p{Lu}\p{Ll}+$") & inside, 1)
-    uses = [slice(None), inside, inside & capital, among(_TITLES), among(_PLACE_WORDS), after_name]
-    counts = np.column_stack(
-        [np.bincount(ids[which], minlength=len(words.dictionary)) for which in uses]
-    )
-    return Tokenized(words.dictionary, ids, lengths, counts)
+    inside = ~follows(BREAK) & ~looks("^#")
+    like_a_name = inside & looks(r"^\p{Lu}\p{Ll}+$")
+    tokens = {
+        "all": ids,
+        "inside": ids[inside],
+        "capitalised": ids[inside & looks(r"^\p{Lu}")],
+        "after_title": ids[follows(_TITLES)],
+        "after_place_word": ids[follows(_PLACE_WORDS)],
+        "after_capital": ids[np.roll(like_a_name, 1)],
+    }
+    return np.column_stack([np.bincount(tokens[use], minlength=len(words)) for use in USES])
 
 
-def _cleaned(chunks: pa.Array, mentions: bool) -> pa.Array:
-    escaped = pc.match_substring_regex(chunks, r"&#?\w+;")
-    plain = pa.array(
-        [html.unescape(html.unescape(chunk)) for chunk in chunks.filter(escaped).to_pylist()],
-        pa.string(),
-    )
-    chunks = pc.replace_with_mask(chunks, escaped, plain)
+def _forms(chunks: pa.Array, mentions: bool) -> pa.ListArray:
+    """The words and breaks in each chunk. A chunk with nothing visible has neither."""
+    unusual = pc.match_substring_regex(chunks, r"[^[:ascii:]]|&#?\w+;|\\u")
+    seen = [as_seen(chunk) for chunk in chunks.filter(unusual).to_pylist()]
+    chunks = pc.replace_with_mask(chunks, unusual, pa.array(seen, pa.string()))
+
     # Most distinct chunks are links or plain words, which need none of the slow steps.
-    chunks = pc.if_else(pc.starts_with(chunks, "http"), BREAK, chunks)
-    odd = pc.invert(pc.match_substring_regex(chunks, r"^(#?[A-Za-z0-9]+|\|)$"))
-    text = pc.utf8_normalize(chunks.filter(odd), "NFKC")
-    for pattern, replacement in (*_HIDE, *_STEPS, *_SHOW) if mentions else _STEPS:
+    is_link = pc.and_not(pc.starts_with(chunks, "http"), pc.match_substring(chunks, " "))
+    chunks = pc.if_else(is_link, BREAK, chunks)
+    punctuated = pc.invert(pc.match_substring_regex(chunks, r"^(#?[A-Za-z0-9]+|\|)$"))
+    text = chunks.filter(punctuated)
+    steps = (*_HIDE, *_STEPS, *_SHOW) if mentions else _STEPS
+    for pattern, replacement in steps:
         text = pc.replace_substring_regex(text, pattern, replacement)
-    return pc.replace_with_mask(chunks, odd, text)
+    chunks = pc.replace_with_mask(chunks, punctuated, pc.utf8_trim_whitespace(text))
+
+    is_empty = pc.equal(chunks, "")
+    return pc.utf8_split_whitespace(pc.if_else(is_empty, None, chunks))
