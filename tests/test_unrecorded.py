@@ -77,6 +77,38 @@ def test_a_command_runs_again_over_the_releases_output(desk, name):
     assert all(Path(file).stat().st_mtime > THEN + 10 for file in visible_files())
 
 
+@pytest.mark.parametrize("name", [name for name in WRITTEN if name != "form"])
+def test_a_command_runs_again_over_a_copy_of_it(desk, name):
+    lay_out(name)
+    for number, file in enumerate(sorted(written_by(name), reverse=True)):
+        set_time(file, 100 + number / 10_000)
+    assert run(name) == 0
+
+
+def test_a_copied_analysis_is_judged_by_what_its_files_say(desk, capsys):
+    """The release laid an analysis out as today's is, but for the record."""
+    assert run("analyze") == 0
+    files = {name: content for name, content in visible_files().items() if "results/" in name}
+
+    def copy():
+        shutil.rmtree("results")
+        for name, content in sorted(files.items()):
+            plant(name)
+            Path(name).write_bytes(content)
+
+    for file, pattern, replacement in [
+        ("results/methods.txt", rb"Wordsticks", b"our"),
+        ("results/tables/effects.tex", rb"stranger", b"Stranger"),
+        ("results/tables/effects.md", rb"\Z", b"A note."),
+        ("results/report.html", rb"\Z", b"A note."),
+    ]:
+        copy()
+        edit(file, pattern, replacement)
+        assert_refused("analyze", file, capsys)
+    copy()
+    assert run("analyze") == 0
+
+
 @pytest.mark.parametrize("name", [*WRITTEN, "analyze"])
 def test_any_file_added_to_since_is_spared(desk, capsys, name):
     for file in written_by(name):

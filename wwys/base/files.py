@@ -21,11 +21,14 @@ def existing_file(path: PathLike, what: str, limit: int) -> Path:
     return file
 
 
-def read_text(path: PathLike, what: str, limit: int) -> str:
-    """The whole text of a small file."""
+def read_text(
+    path: PathLike, what: str, limit: int, encoding: str | None = None, other_mend: str = ""
+) -> str:
+    """The whole text of a small file. ``encoding`` is the user's word, for one that needs it."""
     blocks = [existing_file(path, what, limit).read_bytes()]
-    mend = f"Save the {what} as UTF-8."
-    return "".join(decoded(blocks, encoding_of(blocks, str(path), mend), str(path), mend))
+    mend = f"Save the {what} as UTF-8{other_mend}."
+    encoding = encoding_of(blocks, str(path), mend, encoding)
+    return "".join(decoded(blocks, encoding, str(path), mend))
 
 
 def sha256(path: Path) -> str:

@@ -4,7 +4,7 @@ The formats here are that release's, and must not follow later changes. When in 
 the user's: that costs an ``--overwrite``, and the other mistake costs their work.
 
 There are two kinds of evidence. Other programs do not keep our exact layout when they save a file.
-And the files of one run were written moments apart, in a known order, which an edit upsets.
+And the files of one run were written, or copied, moments apart, which a later edit upsets.
 """
 
 import html
@@ -64,6 +64,11 @@ _TEXT = rb'(?:"[^"]*+")++'
 _NUMBER = rb"-?(?:\d++(?:\.\d++)?(?:e[+-]?\d++)?|inf|nan)"
 _FLAG = rb"true|false"
 _CELL = rb"(?:%s|%s|%s)?+" % (_TEXT, _NUMBER, _FLAG)
+
+_LATEX_MARKUP = re.compile(
+    r"\\(begin|end)\{(table|tabular)\}(\{[lr]+\})?"
+    r"|\\(centering|footnotesize|caption|(top|mid|bottom)rule|text[a-z]+(?=\{\}))"
+)
 
 # The most seconds from one file of a run to the next, apart from the time that its size takes.
 _PAUSE = 1.0
@@ -142,7 +147,7 @@ def _form(study: Path) -> Found:
 
 def _table_and_plot(table: Path, header: str) -> Found:
     plot = side_file(table, ".png")
-    together = _drawn_after(table, plot)
+    together = _drawn_after(table, plot) or (_is_plot(plot) and _in_a_row(table, plot))
     return dict.fromkeys([table, plot], together and _is_table(table, header))
 
 
@@ -225,7 +230,7 @@ def _results(folder: Path) -> Found:
     def times(files: list[Path]) -> list[float]:
         return sorted(_time(file) for file in files if _time(file) <= _time(run))
 
-    # Copying a folder gives its files new times, which would hide an edit.
+    # Copying a folder gives its files new times, which hide an earlier edit.
     sequence = [*times(tables), *times(figures), *times(texts), _time(run)]
     times_are_original = (
         sequence == sorted(sequence)
@@ -233,11 +238,38 @@ def _results(folder: Path) -> Found:
         and sequence[-1] - sequence[-2] <= _PAUSE
     )
     has_our_layout = text == json.dumps(content, indent=2, ensure_ascii=False) + "\n"
-    found = {run: has_our_layout}
-    found |= {file: _time(file) <= _time(run) for file in [*figures, *texts]}
-    found |= {file: _time(file) <= _time(run) and _is_table(file, more=True) for file in tables}
-    trusted = times_are_original and has_our_layout
-    return {file: trusted and same for file, same in found.items()}
+    files = [*tables, *figures, *texts]
+    if times_are_original:
+        found = {file: _time(file) <= _time(run) for file in files}
+    else:
+        copied_by = _time(run) + _seconds_to_write(*files)
+        found = {file: _time(file) <= copied_by and _agrees_with_the_rest(file) for file in files}
+    for table in tables:
+        found[table] = found[table] and _is_table(table, more=True)
+    return {file: has_our_layout and same for file, same in (found | {run: True}).items()}
+
+
+def _agrees_with_the_rest(file: Path) -> bool:
+    """Most texts of an analysis stand in two of its files, so an edit to one of them shows."""
+
+    def letters(text: str) -> str:
+        return re.sub(r"[\W_]", "", text)
+
+    def read(path: Path) -> str:
+        return path.read_text(encoding="utf-8")
+
+    if file.name == "calibration.json":
+        return _is_calibration(file)
+    if file.name in ("methods.txt", "report.html"):
+        report = file.with_name("report.html")
+        methods = read(file.with_name("methods.txt")).strip()
+        return _is_page(report, b"<title>") and methods in html.unescape(read(report))
+    if file.suffix in (".md", ".tex"):
+        latex = _LATEX_MARKUP.sub("", read(file.with_suffix(".tex")))
+        return letters(latex) == letters(read(file.with_suffix(".md")))
+    if file.suffix == ".pdf":
+        return b"Matplotlib" in file.read_bytes()
+    return file.suffix == ".csv" or _is_plot(file)
 
 
 def _scaling(estimates: Path, others: Sequence[Path]) -> Found:
@@ -259,7 +291,7 @@ def _scaling(estimates: Path, others: Sequence[Path]) -> Found:
         is_fit = _begins_with(file, b'{\n"format": "wwys scaling fit",')
         is_whole_fit = is_fit and file.read_text(encoding="utf-8").endswith("}}\n}\n")
         has_our_layout = is_whole_fit or _is_table(file, _ESTIMATES, more=True)
-        found[file] = _time(estimates) <= _time(file) <= end and has_our_layout
+        found[file] = _time(file) <= end and has_our_layout
     return found
 
 
@@ -289,6 +321,11 @@ def _is_page(file: Path, title: bytes) -> bool:
     return title in content and content.rstrip().endswith(b"</html>")
 
 
+def _is_plot(file: Path) -> bool:
+    content = file.read_bytes()
+    return b"Matplotlib" in content[:200] and content.endswith(b"IEND\xaeB`\x82")
+
+
 def _begins_with(file: Path, start: bytes) -> bool:
     """Python on Windows wrote each line feed of a text as two characters."""
     with file.open("rb") as opened:
@@ -316,15 +353,13 @@ def _seconds_to_write(*files: Path) -> float:
 
 
 def _in_a_row(*files: Path) -> bool:
-    """Whether each was written straight after the one before."""
+    """Whether each was written, or copied, within moments of the one before."""
     return all(
-        0 <= _time(later) - _time(earlier) <= _seconds_to_write(later)
+        abs(_time(later) - _time(earlier)) <= _seconds_to_write(later)
         for earlier, later in pairwise(files)
     )
 
 
 def _drawn_after(file: Path, plot: Path) -> bool:
     """Whether matplotlib drew ``plot`` straight after ``file`` was written."""
-    content = plot.read_bytes()
-    is_whole_plot = b"Matplotlib" in content[:200] and content.endswith(b"IEND\xaeB`\x82")
-    return is_whole_plot and _QUICKEST_DRAWING <= _time(plot) - _time(file) <= _SLOWEST_DRAWING
+    return _is_plot(plot) and _QUICKEST_DRAWING <= _time(plot) - _time(file) <= _SLOWEST_DRAWING

@@ -8,6 +8,7 @@ from typing import Any
 import wwys
 
 _CORPUS = "posts authors id text label left right language reposts scheduler seed"
+_READING = "sheet encoding decimal"
 
 
 def _pick(options: Namespace, names: str) -> dict[str, Any]:
@@ -27,7 +28,8 @@ def demo(options: Namespace) -> None:
 
 def init(options: Namespace) -> None:
     """Write a commented study file to edit."""
-    draft = wwys.init(options.folder, **_pick(options, "from_export language templates overwrite"))
+    chosen = _pick(options, f"from_export language templates overwrite {_READING}")
+    draft = wwys.init(options.folder, **chosen)
     print(f"Wrote {draft.path}.", *(f"Check: {remark}" for remark in draft.to_check), sep="\n")
     if options.language:
         print("Its texts are in English and its questions are American: translate and adapt them.")
@@ -35,14 +37,15 @@ def init(options: Namespace) -> None:
 
 def discover(options: Namespace) -> None:
     """Find candidate phrases in posts whose authors' sides are known."""
-    chosen = _pick(options, f"out overwrite region top penalty {_CORPUS}")
+    chosen = _pick(options, f"out overwrite region top penalty {_CORPUS} {_READING}")
     print(wwys.discover(**chosen))
     print(f"Wrote {options.out}. Review the candidates in {options.out.removesuffix('.csv')}.html")
 
 
 def add(options: Namespace) -> None:
     """Add phrases to a study file, keeping its comments."""
-    added = wwys.add_phrases(options.study, options.phrases, **_pick(options, "from_file fixed"))
+    chosen = _pick(options, "from_file fixed sheet encoding")
+    added = wwys.add_phrases(options.study, options.phrases, **chosen)
     print(f"Added to {options.study}: {', '.join(added) or 'nothing new'}.")
 
 
@@ -94,7 +97,7 @@ def simulate(options: Namespace) -> None:
 
 def inspect(options: Namespace) -> None:
     """Say what an export holds."""
-    found = wwys.inspect(options.export)
+    found = wwys.inspect(options.export, **_pick(options, "sheet encoding"))
     print(found.to_json() if options.json else found)
 
 
@@ -147,5 +150,5 @@ def scale(options: Namespace) -> None:
 
 def compare(options: Namespace) -> None:
     """Set ideal points beside each other, known scores and WWYS scores."""
-    chosen = _pick(options, "authors known id label left right out overwrite")
+    chosen = _pick(options, f"authors known id label left right out overwrite {_READING}")
     print(wwys.compare(options.estimates, **chosen))

@@ -216,13 +216,29 @@ def make_parser() -> ArgumentParser:
             action="store_true",
             help="replace files that wwys did not write, or that have changed since",
         )
+    for name in ("inspect", "add"):
+        _reading(choices.choices[name], numbers=False)
+    for name in ("init", "discover", "scale", "compare"):
+        _reading(choices.choices[name], numbers=True)
     return parser
+
+
+def _reading(parser: ArgumentParser, numbers: bool) -> None:
+    group = parser.add_argument_group("for files that could be read in two ways")
+    group.add_argument("--sheet", metavar="NAME", help="of a workbook")
+    group.add_argument("--encoding", metavar="NAME", help="of text that is not Unicode")
+    if numbers:
+        group.add_argument("--decimal", metavar="MARK", help="point or comma")
 
 
 def _corpus(parser: ArgumentParser, required: bool) -> None:
     group = parser.add_argument_group("corpus")
     group.add_argument(
-        "--posts", metavar="FILE", required=required, help="CSV, Parquet or JSON Lines", **_SEVERAL
+        "--posts",
+        metavar="FILE",
+        required=required,
+        help="tables, or JSON from Twitter or Bluesky",
+        **_SEVERAL,
     )
     group.add_argument("--authors", metavar="FILE", required=required, help="a row for each author")
     group.add_argument("--id", metavar="COLUMN", help="the author, in every file")

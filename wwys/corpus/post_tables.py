@@ -5,43 +5,56 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from wwys.base.errors import InputError
 from wwys.base.progress import log
 from wwys.corpus import post_names as names
-from wwys.corpus.columns import column_batches, find_column
+from wwys.corpus.columns import find_column, open_with_roles
 from wwys.corpus.reposts import COMMON_MARKS, MARKS, marks_repost
-from wwys.tables import TableLike
-from wwys.tables.table import Table
+from wwys.tables import ReadOptions, Table, TableLike
+from wwys.tables.ids import as_ids
+from wwys.tables.table import as_strings
 
 Columns = dict[str, pa.Array]
 
 # A Bluesky feed that was flattened into a table has the reposter in columns of their own.
 _REPOSTER = {"post.author.did": "reason.by.did", "post.author.handle": "reason.by.handle"}
+_AS_THEY_ARE = ("language", "date", "wave")
 _TWEET_ID = r"^\d{15,}$"
 
 
 def table_posts(
-    source: TableLike, name: str, id: str | None, text: str | None, wave: str | None
+    source: TableLike, id: str | None, text: str | None, wave: str | None, options: ReadOptions
 ) -> Iterator[Columns]:
     """Yield a table's posts in batches, such as ``{"author": ..., "text": ..., "repost": ...}``.
 
-    A batch also has ``language``, ``date`` and ``wave`` where the table does. Messages call the
-    table ``name``.
+    A batch also has ``language``, ``date`` and ``wave`` where the table does.
     """
-    author_role = None
-    for columns in column_batches(source, partial(_roles, id=id, text=text, wave=wave)):
-        if not len(columns["text"]):
-            continue
-        author_role = author_role or _author_role(columns, name, named=id is not None)
-        repost = _reposts(columns)
-        author = columns[author_role]
-        if "reposter" in columns:
-            author = _replaced(author, columns["reposter"], repost)
-        others = {role: columns[role] for role in ("language", "date", "wave") if role in columns}
-        yield {"author": author, "text": _whole_text(columns, repost), "repost": repost} | others
+    roles = partial(_roles, id=id, text=text, wave=wave)
+    with open_with_roles(source, roles, options, "file of posts") as table:
+        positions = roles(table)
+        author_role = None
+        for rows, cells in table.batches(list(positions.values())):
+            columns = {role: as_strings(cells[position]) for role, position in positions.items()}
+            author_role = author_role or _author_role(columns, table.source, named=id is not None)
+            repost = _reposts(columns)
+            author = columns[author_role]
+            if "reposter" in columns:
+                author = _replaced(author, columns["reposter"], repost)
+            author = as_ids(author, partial(_mistake, table, rows, positions[author_role]))
+            others = {role: columns[role] for role in _AS_THEY_ARE if role in columns}
+            yield {
+                "author": author,
+                "text": _whole_text(columns, repost),
+                "repost": repost,
+            } | others
+
+
+def _mistake(table: Table, rows: pd.Index, column: int, place: int, problem: str) -> InputError:
+    return table.mistake(rows[place], column, problem)
 
 
 def _roles(table: Table, id: str | None, text: str | None, wave: str | None) -> dict[str, int]:
@@ -100,7 +113,7 @@ def _author_role(columns: Columns, source: str, named: bool) -> str:
     """A column called ``id`` holds authors in a table made by hand, and posts in a collector's."""
     if "id" not in columns:
         return "author"
-    ids = columns["id"].cast(pa.string())
+    ids = columns["id"]
     seldom_repeats = len(ids.unique()) > len(ids) / 2
     like_tweet_ids = pc.any(pc.match_substring_regex(ids, _TWEET_ID)).as_py()
     has_marks = any(role in MARKS - COMMON_MARKS for role in columns)
@@ -121,10 +134,7 @@ def _author_role(columns: Columns, source: str, named: bool) -> str:
 def _reposts(columns: Columns) -> pa.Array:
     marked = np.zeros(len(columns["text"]), dtype=bool)
     for mark in sorted(MARKS.intersection(columns)):
-        column = columns[mark]
-        if pa.types.is_nested(column.type):
-            column = pa.array([str(value) for value in column.to_pylist()], pa.string())
-        cells = pc.fill_null(column.cast(pa.string()), "").dictionary_encode()
+        cells = columns[mark].dictionary_encode()
         says_repost = [marks_repost(mark, cell) for cell in cells.dictionary.to_pylist()]
         marked |= np.array(says_repost)[cells.indices.to_numpy()]
     return pa.array(marked)
@@ -144,6 +154,5 @@ def _whole_text(columns: Columns, repost: pa.Array) -> pa.Array:
 
 def _replaced(column: pa.Array, better: pa.Array, where: pa.Array | bool) -> pa.Array:
     """``column``, with the cells that ``better`` has filled in the rows ``where``."""
-    better = pc.fill_null(better.cast(pa.string()), "")
     filled = pc.invert(pc.is_in(better, pa.array(["", "NA"])))  # R writes NA in an empty cell
-    return pc.if_else(pc.and_(filled, where), better, column.cast(pa.string()))
+    return pc.if_else(pc.and_(filled, where), better, column)

@@ -1,7 +1,7 @@
 """Posts from tables, collectors' JSON or Twitter's archive, a batch at a time."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import TypeAlias
@@ -12,16 +12,16 @@ import pyarrow as pa
 from wwys.base.errors import InputError
 from wwys.base.files import PathLike, existing_file
 from wwys.corpus.collectors import Post, json_posts
-from wwys.corpus.columns import BATCH, as_ids, file_kind
 from wwys.corpus.post_names import AUTHOR
 from wwys.corpus.post_tables import Columns, table_posts
 from wwys.corpus.twitter_archive import is_archive, tweet_files
-from wwys.tables import TableLike
-from wwys.tables.table import blaming
+from wwys.tables import ReadOptions, TableLike
+from wwys.tables.ids import as_ids
+from wwys.tables.limits import MAX_CORPUS_BYTES
+from wwys.tables.table import BATCH_ROWS, blaming
 
 Posts: TypeAlias = TableLike | Sequence[TableLike]
 
-MAX_BYTES = 2**40
 ID_NAMES = (*AUTHOR, "id", "username")
 
 
@@ -42,16 +42,22 @@ class PostFiles:
     text: str | None = None
     #: A column that says which wave a post is of. ``year`` can come from its date.
     wave: str | None = None
+    options: ReadOptions = field(default_factory=ReadOptions)
     #: Whether to seek the text of each repost that only points to a post. Such reposts come last.
     find_reposted: bool = False
 
     @classmethod
     def of(
-        cls, posts: Posts, id: str | None, text: str | None, wave: str | None = None
+        cls,
+        posts: Posts,
+        id: str | None,
+        text: str | None,
+        wave: str | None = None,
+        options: ReadOptions | None = None,
     ) -> "PostFiles":
         """Return one source of posts, or a list of them, once each is known to exist."""
         sources = list(posts) if isinstance(posts, list | tuple) else [posts]
-        files = cls(sources, id, text, wave)
+        files = cls(sources, id, text, wave, options or ReadOptions())
         if len({path.resolve() for path in files.paths}) < len(files.paths):
             raise InputError("One file of posts is given twice. Give each once.")
         return files
@@ -62,7 +68,7 @@ class PostFiles:
         paths = []
         for source in self.sources:
             if not isinstance(source, pd.DataFrame):
-                paths += _files_at(source)
+                paths += files_at(source)
         return paths
 
     def __iter__(self) -> Iterator[pa.RecordBatch]:
@@ -71,13 +77,16 @@ class PostFiles:
             name = "The data frame" if isinstance(source, pd.DataFrame) else str(source)
             with blaming(name):
                 if not _holds_json(source):
-                    yield from map(_batch, table_posts(source, name, self.id, self.text, self.wave))
+                    tables = table_posts(source, self.id, self.text, self.wave, self.options)
+                    yield from map(_batch, tables)
                     continue
                 for posts in _in_batches(self._json_posts(source)):
                     pointers += [post for post in posts if self._awaits_text(post)]
-                    yield _json_batch([post for post in posts if not self._awaits_text(post)])
+                    ready = [post for post in posts if not self._awaits_text(post)]
+                    yield _json_batch(ready, name)
         if pointers:
-            yield from map(_json_batch, _in_batches(self._with_texts(pointers)))
+            for posts in _in_batches(self._with_texts(pointers)):
+                yield _json_batch(posts, "A file of reposts")
 
     def _json_posts(self, source: PathLike) -> Iterator[Post]:
         return json_posts(Path(source).expanduser(), self.id, self.text, self.wave)
@@ -97,38 +106,42 @@ class PostFiles:
             yield pointer._replace(text=original.text, language=original.language)
 
 
-def _files_at(source: PathLike) -> list[Path]:
+def files_at(source: PathLike) -> list[Path]:
+    """The file of posts at this path, or those in an archive's folder."""
     path = Path(source).expanduser()
     if path.is_dir() and is_archive(path):
         return tweet_files(path)
-    return [existing_file(source, "file of posts", MAX_BYTES)]
+    return [existing_file(source, "file of posts", MAX_CORPUS_BYTES)]
 
 
 def _holds_json(source: TableLike) -> bool:
     if isinstance(source, pd.DataFrame):
         return False
-    named_as_json = file_kind(source) in (".jsonl", ".ndjson", ".json")
+    named_as_json = str(source).lower().removesuffix(".gz").endswith((".jsonl", ".ndjson", ".json"))
     return named_as_json or is_archive(Path(source).expanduser())
 
 
 def _in_batches(posts: Iterable[Post]) -> Iterator[list[Post]]:
     remaining = iter(posts)
-    while batch := list(islice(remaining, BATCH)):
+    while batch := list(islice(remaining, BATCH_ROWS)):
         yield batch
 
 
-def _json_batch(posts: list[Post]) -> pa.RecordBatch:
+def _json_batch(posts: list[Post], source: str) -> pa.RecordBatch:
     columns = {}
     for position, role in enumerate(Post._fields):
         kind = pa.bool_() if role in ("repost", "is_post") else pa.string()
         columns[role] = pa.array([post[position] for post in posts], kind)
+    columns["author"] = as_ids(
+        columns["author"], lambda _, problem: InputError(f"{source}: {problem}")
+    )
     return _batch(columns)
 
 
 def _batch(columns: Columns) -> pa.RecordBatch:
     rows = len(columns["text"])
     batch = {
-        "author": as_ids(columns["author"]),
+        "author": columns["author"],
         "repost": columns["repost"],
         "is_post": columns.get("is_post", pa.repeat(True, rows)),
     }

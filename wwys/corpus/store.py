@@ -18,11 +18,12 @@ from wwys.base.output import needing_temporary_room
 from wwys.base.parallel import Workers, workers
 from wwys.base.progress import progress_bar
 from wwys.base.temporary import temporary_folder
-from wwys.corpus.columns import as_ids
 from wwys.corpus.posts import PostFiles
 from wwys.corpus.reposts import TYPED_REPOST
 from wwys.corpus.tokens import BREAK, USES, Tokenized, tokenize
 from wwys.numerics.arrays import Bools, Ints
+from wwys.tables.dates import readings
+from wwys.tables.ids import as_ids
 
 
 @dataclass(frozen=True)
@@ -198,15 +199,12 @@ def _digests(ids: Ints, lengths: Ints) -> Ints:
 
 
 def _dates(texts: pa.Array) -> pd.DatetimeIndex:
-    """Year first, or as Twitter's first API wrote them. Other spellings are ambiguous, and NaT."""
-    values = texts.to_pandas()
-    usual = pd.to_datetime(values, format="ISO8601", errors="coerce", utc=True)
-    old = pd.to_datetime(
-        values[usual.isna()], format="%a %b %d %H:%M:%S %z %Y", errors="coerce", utc=True
-    )
-    return pd.DatetimeIndex(usual.fillna(old))
+    distinct = texts.fill_null("").dictionary_encode()
+    likeliest = readings(pd.Index(distinct.dictionary.to_pandas()))[0]
+    return likeliest.take(distinct.indices.to_numpy())
 
 
 def _waves(given: pa.Array, dates: pd.DatetimeIndex) -> pd.Categorical:
     named = pa.array(dates.year.astype("Int64")) if given.null_count == len(given) else given
-    return pd.Categorical(as_ids(named).to_pandas().astype(str))
+    waves = as_ids(named, lambda _, problem: InputError(f"Among the waves, {problem}"))
+    return pd.Categorical(waves.to_pandas().astype(str))

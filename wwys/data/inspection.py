@@ -10,7 +10,7 @@ from wwys.data.matrices import Matrix, find_matrices
 from wwys.data.opening import open_export
 from wwys.data.qualtrics import layout_name, unreal_rows
 from wwys.tables import ReadOptions, Table, TableLike
-from wwys.tables.opening import refuse_unused
+from wwys.tables.opening import refuse_unused_options
 
 
 @dataclass(frozen=True, repr=False)
@@ -60,7 +60,7 @@ def inspect(
     ``sheet`` and ``encoding`` are for a file that could be read in two ways.
     """
     options = ReadOptions(sheet, encoding)
-    refuse_unused(options, [data])
+    refuse_unused_options(options, [data])
     with open_export(data, options) as table:
         frame = table.filled_rows()
     blank = [""] * len(table.names)

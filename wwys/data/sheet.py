@@ -116,10 +116,6 @@ def read_sheet(
     notes = [] if own else _order_notes(table, study, variables, places)
     if context_column is None and len(by_matrix) > 1:
         arms = implied
-        notes.append(
-            "Each respondent's context was read from the matrix that they answered, so those who "
-            "left without answering have none, and attrition by arm cannot be seen."
-        )
     elif context_column is None and len(study.contexts) == 1:
         arms = np.where(exposed, 0, MISSING)
     elif len(by_matrix) > 1 and (odd := (implied != MISSING) & (arms != implied)).any():

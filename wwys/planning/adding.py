@@ -9,10 +9,11 @@ from wwys.base.files import PathLike, read_text
 from wwys.base.output import replacing
 from wwys.base.text import match_key
 from wwys.data import cells
-from wwys.data.variables import holds
 from wwys.study.loading import MAX_BYTES, parse_study
 from wwys.study.writing import with_phrases
-from wwys.tables import open_table
+from wwys.tables import ReadOptions, open_table
+from wwys.tables.opening import refuse_unused_options
+from wwys.tables.truth import truth_value
 
 
 def add_phrases(
@@ -21,14 +22,19 @@ def add_phrases(
     *,
     from_file: PathLike | None = None,
     fixed: bool = False,
+    sheet: str | None = None,
+    encoding: str | None = None,
 ) -> list[str]:
     """Add phrases to the pool, or to the fixed ones, and return those that were new.
 
     ``from_file`` has one phrase a line, or is ``discover``'s table with a ``keep`` column added.
+    ``sheet`` and ``encoding`` are of that file.
     """
+    options = ReadOptions(sheet, encoding)
+    refuse_unused_options(options, [from_file])
     given = [
         *([phrases] if isinstance(phrases, str) else phrases),
-        *(_chosen(from_file) if from_file else ()),
+        *(_chosen(from_file, options) if from_file else ()),
     ]
     if not (given := [phrase.strip() for phrase in given if match_key(phrase)]):
         raise InputError("There are no phrases to add. Name some, or give a file with --from.")
@@ -43,15 +49,17 @@ def add_phrases(
     return new
 
 
-def _chosen(path: PathLike) -> list[str]:
+def _chosen(path: PathLike, options: ReadOptions) -> list[str]:
     if Path(path).suffix.lower() == ".txt":
-        return read_text(path, "list of phrases", MAX_BYTES).splitlines()
-    with open_table(path) as table:
+        mend = ", or name its encoding with --encoding"
+        return read_text(path, "list of phrases", MAX_BYTES, options.encoding, mend).splitlines()
+    with open_table(path, options, merit=lambda table: table.find("keep") is not None) as table:
         phrase, keep = table.find("phrase"), table.find("keep")
         if phrase is None or keep is None:
             raise InputError(
                 f'{path} needs the columns "phrase" and "keep", with an x beside each to add.'
             )
         frame = table.load([phrase, keep])
-    marked = ~holds(frame[keep], {}, ["", "0", "no", "n", "false"])
+    marks = cells.stripped(frame[keep])
+    marked = [bool(mark) and truth_value(mark) is not False for mark in marks]
     return list(cells.stripped(frame[phrase])[marked])

@@ -24,7 +24,8 @@ from wwys.numerics.arrays import Bools, Floats, Ints
 from wwys.numerics.sandwich import summing
 from wwys.planning.candidates import FRAGMENT, reasons_against
 from wwys.planning.selection import Selection, select
-from wwys.tables import TableLike
+from wwys.tables import ReadOptions, TableLike
+from wwys.tables.opening import refuse_unused_options
 
 MIN_SIDE = 5  # authors
 MAX_POSTS = 1_000_000  # in the regression; all are counted
@@ -103,6 +104,9 @@ def discover(
     penalty: float | None = None,
     seed: int = 1,
     scheduler: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
 ) -> Discovery:
     """Find the phrases of one to four words that best tell the two sides' posts apart.
 
@@ -126,10 +130,15 @@ def discover(
         The most phrases to report.
     penalty
         The lasso's, if cross-validation is not to choose it.
+    sheet, encoding, decimal
+        For files that could be read in two ways. See ``docs/files.md``.
     scheduler
         The address of a Dask scheduler to count on.
     """
-    people, files = Authors.read(authors, id), PostFiles.of(posts, id, text)
+    reading = ReadOptions(sheet, encoding, decimal)
+    files = PostFiles.of(posts, id, text, options=reading)
+    refuse_unused_options(reading, [*files.sources, authors])
+    people = Authors.read(authors, id, options=reading)
     leaning = people.leaning(label, left, right)
     where = people.column(
         *(

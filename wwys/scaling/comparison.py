@@ -20,7 +20,8 @@ from wwys.numerics.correlation import correlation
 from wwys.numerics.sides import split_of
 from wwys.scaling.options import refuse_unused
 from wwys.scaling.result import Scaling
-from wwys.tables import TableLike
+from wwys.tables import ReadOptions, TableLike
+from wwys.tables.opening import refuse_unused_options
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -79,6 +80,9 @@ def compare(
     right: str | None = None,
     out: PathLike | None = None,
     overwrite: bool = False,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
 ) -> Comparison:
     """Join measures by id, and correlate each pair.
 
@@ -93,6 +97,8 @@ def compare(
         The authors' column of ids; without ``authors``, that of each file of estimates.
     out
         A CSV file to save the correlations in, beside their plot.
+    sheet, encoding, decimal
+        For files that could be read in two ways. See ``docs/files.md``.
     overwrite
         Replace files that wwys did not write, or that have changed since. Inputs never are.
     """
@@ -107,6 +113,8 @@ def compare(
         refuse_unused({"label": label, "left": left, "right": right}, "without --authors")
     given = [*(each for _, each in named), authors]
     inputs = tuple(Path(each) for each in given if isinstance(each, str | Path))
+    reading = ReadOptions(sheet, encoding, decimal)
+    refuse_unused_options(reading, given)
     check_overwrite(out, overwrite)
     if out is not None:
         _outputs(out, inputs, overwrite).check()
@@ -127,13 +135,14 @@ def compare(
             else each,
             id if authors is None else None,
             ("id", *ID_NAMES),
+            reading,
         )
         column = "estimate" if table.table.find("lexical_ideology") is None else "lexical_ideology"
         name = name or (usual if column == "estimate" else "lexical ideology")
         columns[f"{name} ({number})" if name in columns else name] = table.numbers(
             column, "a heading of estimate"
         )
-    people = None if authors is None else Authors.read(authors, id)
+    people = None if authors is None else Authors.read(authors, id, options=reading)
     columns |= {
         name: people.numbers(name, "--known")
         for name in ([known] if isinstance(known, str) else known)

@@ -16,7 +16,7 @@ from wwys.scaling.network_regression import text_on_network
 from wwys.scaling.options import Options
 from wwys.scaling.result import Model, Outcome
 from wwys.scaling.sources import Sources
-from wwys.tables import TableLike, open_table
+from wwys.tables import ReadOptions, TableLike, open_table
 
 LONGEST = 4  # words in a term
 PUBLISHED_TERMS, MOST_TERMS = 100, 500  # on each side
@@ -32,7 +32,7 @@ def fit(sources: Sources, options: Options) -> Outcome:
         authors, items = _discover(sources, options)
         notes = [terms.IN_SAMPLE] * options.as_published
     else:
-        items = _read_terms(options.terms, sources.counts is None)
+        items = _read_terms(options.terms, sources.counts is None, sources.reading)
         matrix = terms.saved_terms(sources, items)
         authors = _authors(
             matrix.authors, _uses(matrix.values, items["side"].map(_SIGNS).to_numpy())
@@ -143,9 +143,9 @@ def _authors(ids: pd.Index, uses: Floats) -> pd.DataFrame:
     return terms.estimates(ids, estimate, error, n_left=left, n_right=right)
 
 
-def _read_terms(source: TableLike, tokenized: bool) -> pd.DataFrame:
+def _read_terms(source: TableLike, tokenized: bool, reading: ReadOptions) -> pd.DataFrame:
     """The terms of an edited list, as the corpus spells them, with -1 or 1 as the estimate."""
-    with open_table(source, what="list of terms") as table:
+    with open_table(source, reading, what="list of terms") as table:
         frame = table.filled_rows()
     term = find_column(table, None, ("id", "term"), "a heading of term")
     side = find_column(table, None, ("side",), "a heading of side")

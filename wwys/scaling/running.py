@@ -23,7 +23,8 @@ from wwys.scaling.options import Options
 from wwys.scaling.result import Outcome, SavedFit, Scaling, load_fit, scaling_outputs
 from wwys.scaling.sources import Sources
 from wwys.scaling.unused import refuse_unused_arguments
-from wwys.tables import TableLike
+from wwys.tables import ReadOptions, TableLike
+from wwys.tables.opening import refuse_unused_options
 
 UNRELATED = 0.3  # a correlation with the authors' sides that is clearly under this is not ideology
 COLUMNS = ["id", "estimate", "std_error"]
@@ -52,6 +53,9 @@ def scale(
     language: str | None = None,
     reposts: bool | None = None,
     scheduler: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
     **settings: Any,
 ) -> Scaling:
     """Estimate ideal points from posts, follows or both.
@@ -77,6 +81,8 @@ def scale(
         A column of the posts or follows, or ``"year"``. Each wave is also scored, on the one scale.
     reposts
         Whether they count. By default they do in ``joint`` and ``spectral``.
+    sheet, encoding, decimal
+        For files that could be read in two ways. See ``docs/files.md``.
     settings
         The fields of :class:`wwys.scaling.options.Options`.
     """
@@ -94,6 +100,8 @@ def scale(
         options.terms,
     ]
     inputs = tuple(Path(path).expanduser() for path in given if isinstance(path, str | Path))
+    reading = ReadOptions(sheet, encoding, decimal)
+    refuse_unused_options(reading, [source for source in given if source is not fit])
     check_overwrite(out, overwrite)
     if (items_out or fit_out) and not out:
         raise InputError("items_out and fit_out go with out. Give that too.")
@@ -128,18 +136,19 @@ def scale(
         tables = [] if saved else METHODS[method].tables.split()
         tables += ["waves"] if wave else []
         scaling_outputs(out, tables, [items_out, fit_out], inputs, overwrite).check()
-    files = None if posts is None else PostFiles.of(posts, id, text, wave)
-    people = None if authors is None else Authors.read(authors, id)
+    files = None if posts is None else PostFiles.of(posts, id, text, wave, reading)
+    people = None if authors is None else Authors.read(authors, id, options=reading)
     leaning = people.leaning_if_any(label, left, right) if people else None
     with opened(
         method, files, reposts, language=language, dates=options.curves, scheduler=scheduler
     ) as corpus:
         sources = Sources(
             corpus,
-            None if counts is None else read_pairs(counts, "words", id, text, wave),
-            [read_pairs(source, "follows", id, followed, wave) for source in networks],
+            None if counts is None else read_pairs(counts, "words", id, text, wave, reading),
+            [read_pairs(source, "follows", id, followed, wave, reading) for source in networks],
             people,
             leaning,
+            reading=reading,
         )
         if wave and not sources.waves:
             raise InputError(f"No file has a column {quoted(wave)} with waves in it.")

@@ -14,6 +14,7 @@ from wwys.corpus.matrices import Matrix, Pairs
 from wwys.corpus.store import Corpus
 from wwys.numerics.arrays import Bools
 from wwys.numerics.sides import split_of
+from wwys.tables import ReadOptions
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Sources:
     #: By id: -1 for left and 1 for right, or a score; NaN if unknown.
     leaning: pd.Series | None = None
     wave: str | None = None  #: the one wave that these are restricted to
+    reading: ReadOptions = field(default_factory=ReadOptions)  #: for any further file
 
     @property
     def has_text(self) -> bool:

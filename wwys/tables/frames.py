@@ -30,6 +30,10 @@ def in_batches(frame: pd.DataFrame) -> Iterator[Batch]:
 
 
 def _as_arrow(column: pd.Series) -> pa.Array:
-    of_one_type = column.dtype.kind in "iuf" or pd.api.types.infer_dtype(column) == "string"
-    cells = pa.array(column if of_one_type else as_text(column), from_pandas=True)
+    if column.dtype.kind in "iufbM" or pd.api.types.infer_dtype(column) == "string":
+        cells = pa.array(column, from_pandas=True)
+    elif isinstance(column.dtype, pd.CategoricalDtype):
+        cells = pa.array(as_text(column))
+    else:
+        cells = pa.array([cell_text(value) for value in column.to_numpy(object)], pa.string())
     return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells

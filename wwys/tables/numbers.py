@@ -39,8 +39,8 @@ def read_numbers(
     by_point, by_comma = (_values(texts, decimal) for decimal in ".,")
     stated = table.options.decimal_mark
     if stated:
-        is_stored_number = np.array([table.typed and _is_as_stored(text) for text in texts], bool)
-        return np.where(is_stored_number | (stated == "."), by_point, by_comma), None
+        stored = np.array([table.typed and _is_as_stored(text) for text in texts], bool)
+        return np.where(stored | (stated == "."), by_point, by_comma), None
 
     point_alone = ~np.isnan(by_point) & np.isnan(by_comma)
     comma_alone = ~np.isnan(by_comma) & np.isnan(by_point)

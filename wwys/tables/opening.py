@@ -1,6 +1,5 @@
 """Opening a table, whichever program saved it."""
 
-import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -13,6 +12,7 @@ import pandas as pd
 from wwys.base.errors import InputError
 from wwys.base.files import PathLike, existing_file
 from wwys.base.output import needing_temporary_room
+from wwys.base.temporary import temporary_folder
 from wwys.base.text import listing
 from wwys.tables.delimited import read_delimited
 from wwys.tables.frames import from_frame
@@ -56,9 +56,7 @@ def open_table(
         with blaming(str(path)):
             file = path
             if path.suffix.lower() == ".zip":
-                file = _unzip(
-                    path, stack.enter_context(tempfile.TemporaryDirectory(prefix="wwys-"))
-                )
+                file = _unzip(path, stack.enter_context(temporary_folder()))
             found = _read(file, str(path), options, merit, room)
         table = replace(found, path=path, options=options, notes=[])
         for choice in found.notes:
@@ -66,7 +64,7 @@ def open_table(
         yield table
 
 
-def refuse_unused(options: ReadOptions, sources: Iterable[object]) -> None:
+def refuse_unused_options(options: ReadOptions, sources: Iterable[object]) -> None:
     """Stop if a sheet or an encoding is named, and none of the files could have one."""
     kinds = {Path(each).suffix.lower() for each in sources if isinstance(each, str | Path)}
     if options.sheet and not kinds & {*WORKBOOKS, ".zip"}:

@@ -57,7 +57,8 @@ class Table:
         for numbers, columns in self.batches(positions):
             rows.append(numbers)
             for position, cells in columns.items():
-                parts[position].append(cells.dictionary_encode())
+                flat = as_strings(cells) if pa.types.is_nested(cells.type) else cells
+                parts[position].append(flat.dictionary_encode())
         index = rows[0].append(rows[1:]) if rows else pd.Index([], int)
         texts = {position: as_categories(parts.pop(position)) for position in list(parts)}
         return pd.DataFrame(texts, index=index, copy=False).iloc[self.header_rows_below :]
@@ -178,10 +179,18 @@ def as_categories(parts: Sequence[pa.DictionaryArray]) -> pd.Categorical:
 
 def as_strings(cells: pa.Array) -> pa.Array:
     """Cells of any type as text, with ``""`` for an empty one."""
-    kind = cells.type.value_type if pa.types.is_dictionary(cells.type) else cells.type
-    is_text = pa.types.is_string(kind) or pa.types.is_large_string(kind)
-    if is_text or pa.types.is_integer(kind) or pa.types.is_binary(kind):
-        return cells.cast(kind).cast(pa.string()).fill_null("")
+    kind = cells.type
+    if pa.types.is_dictionary(kind):
+        return as_strings(cells.dictionary).take(cells.indices).fill_null("")
+    if pa.types.is_nested(kind) or pa.types.is_null(kind):
+        return _as_python_writes(cells)
+    if pa.types.is_floating(kind) or pa.types.is_boolean(kind):
+        distinct = cells.dictionary_encode()
+        return _as_python_writes(distinct.dictionary).take(distinct.indices).fill_null("")
+    return cells.cast(pa.string()).fill_null("")
+
+
+def _as_python_writes(cells: pa.Array) -> pa.Array:
     return pa.array([cell_text(value) for value in cells.to_pylist()], pa.string())
 
 

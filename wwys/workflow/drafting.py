@@ -34,6 +34,9 @@ def init(
     language: str | None = None,
     templates: bool = False,
     overwrite: bool = False,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
 ) -> Draft:
     """Write ``study.yaml`` in ``folder``, and return its path with whatever is left to check.
 
@@ -45,9 +48,14 @@ def init(
         A Qualtrics language code. Every text that respondents see is written out to translate.
     templates
         Also write out the question templates, to edit.
+    sheet, encoding, decimal
+        For files that could be read in two ways. See ``docs/files.md``.
     overwrite
         Replace files that wwys did not write, or that have changed since. Inputs never are.
     """
+    options = ReadOptions(sheet, encoding, decimal)
+    if from_export is None and options != ReadOptions():
+        raise InputError("A sheet, an encoding or a decimal mark is of an export. Give --from.")
     template_files = [f"templates/{name}" for name in TEMPLATE_NAMES]
     outputs = Outputs.of_folder(
         "init",
@@ -63,7 +71,7 @@ def init(
     elif language or templates:
         raise InputError("A study drafted from an export has no survey to translate or lay out.")
     else:
-        content, to_check = guess_study(from_export, ReadOptions())
+        content, to_check = guess_study(from_export, options)
         remarks = [
             textwrap.fill(r, 96, initial_indent="# CHECK: ", subsequent_indent="#   ")
             for r in to_check

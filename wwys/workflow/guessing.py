@@ -17,7 +17,7 @@ from wwys.measurement import load_calibration
 from wwys.measurement.storage import BANK
 from wwys.tables import ReadOptions, Table, TableLike
 from wwys.tables.ids import column_ids
-from wwys.tables.opening import refuse_unused
+from wwys.tables.opening import refuse_unused_options
 from wwys.workflow.phrase_columns import (
     MOST_ANSWERS,
     UNMARKED,
@@ -42,7 +42,7 @@ _CODE = re.compile(r"(AO?|SQ)?-?\d+([.,]0)?")  # LimeSurvey's are A1 and SQ001
 
 def guess_study(export: TableLike, options: ReadOptions) -> tuple[dict[str, Any], list[str]]:
     """The study's keys, and what the researcher must check. Nothing doubtful is left runnable."""
-    refuse_unused(options, [export])
+    refuse_unused_options(options, [export])
     with open_export(export, options) as table:
         frame = table.filled_rows()
     real = ~np.logical_or.reduce(list(unreal_rows(table, frame).values()))
@@ -152,9 +152,8 @@ class _Guess:
             return None
         ranks = [_willingness(label) for label in labels]
         if None in ranks or len(set(ranks)) < len(ranks):
-            self.to_check.append(
-                f"Fill in scale with these, from least to most willing: {listing(labels, MOST_ANSWERS)}."
-            )
+            listed = listing(labels, MOST_ANSWERS)
+            self.to_check.append(f"Fill in scale with these, from least to most willing: {listed}.")
             return None
         self.to_check.append(
             "scale must run from least to most willing, and hold any answer that nobody chose."

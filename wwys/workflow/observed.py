@@ -12,7 +12,7 @@ from wwys.base.errors import InputError, WwysError
 from wwys.base.files import PathLike, existing_file
 from wwys.base.progress import log
 from wwys.base.text import check_choice, listing, quoted
-from wwys.corpus.posts import MAX_BYTES
+from wwys.corpus.posts import files_at
 from wwys.data import Responses
 from wwys.data.variables import as_levels
 from wwys.measurement import Scores
@@ -20,6 +20,7 @@ from wwys.scaling.comparison import Comparison
 from wwys.scaling.methods import METHODS
 from wwys.study import Study
 from wwys.study.schema import Observed
+from wwys.tables.limits import MAX_CORPUS_BYTES
 
 LEXICAL = "lexical ideology"
 MIN_MATCHES = 4  # respondents with an ideal point
@@ -45,7 +46,10 @@ def with_observed(study: Study, posts: Sequence[PathLike], follows: Sequence[Pat
         paths: list[PathLike] = [given] if isinstance(given, str | Path) else list(given)
         if not paths:
             paths = [study.beside(name) for name in getattr(study.observed, kind)]
-        found = [existing_file(path, f"file of {kind}", MAX_BYTES) for path in paths]
+        if kind == "posts":
+            found = [file for path in paths for file in files_at(path)]
+        else:
+            found = [existing_file(path, "file of follows", MAX_CORPUS_BYTES) for path in paths]
         files[kind] = tuple(str(path.resolve()) for path in found)
     observed = study.observed.model_copy(update=files)
 
