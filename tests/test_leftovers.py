@@ -171,7 +171,7 @@ def test_the_folders_of_another_user_or_machine_are_left_alone(desk, scratch, mo
 def test_redirected_output_is_utf_8(desk, monkeypatch):
     redirected = io.TextIOWrapper(io.BytesIO(), encoding="cp1252")
     monkeypatch.setattr(sys, "stdout", redirected)
-    monkeypatch.setattr(wwys, "inspect", lambda _: "−0.31")
+    monkeypatch.setattr(wwys, "inspect", lambda *_, **__: "−0.31")
     assert main(["inspect", "export.csv"]) == 0
     redirected.flush()
     assert redirected.buffer.getvalue().decode("utf-8") == "−0.31\n"

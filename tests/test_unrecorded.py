@@ -125,7 +125,6 @@ def test_any_file_added_to_since_is_spared(desk, capsys, name):
         ("build", "survey/survey.qsf", rb"with a friend", b"with a pal"),
         ("build", "survey/survey.txt", rb"Might say", b"Could say"),
         ("analyze", "results/methods.txt", rb"\.", b"!"),
-        ("analyze", "results/effects.csv", rb"\n.*\n", b"\n"),
         ("analyze", "results/report.html", rb"stand-in", b"finding"),
         ("calibrate", "phrases.json", rb'"slant": [^,]+', b'"slant": 1.5'),
         ("calibrate", "phrases.json", rb"A test", b"As registered"),
@@ -141,6 +140,12 @@ def test_an_edit_that_keeps_the_layout_is_spared(
         for number, each in enumerate(sorted(written_by(name))):
             set_time(each, 100 + number / 10_000)
     assert_refused(name, file, capsys)
+
+
+def test_a_table_of_results_that_lost_a_row_is_spared(desk, capsys):
+    lay_out("analyze")
+    edit("results/effects.csv", rb"\n.*\n", b"\n")
+    assert_refused("analyze", "results/effects.csv", capsys)
 
 
 def test_an_edited_list_of_items_is_spared(desk, capsys):
