@@ -46,10 +46,19 @@ def test_long_ids_stay_apart(frame):
     assert list(USES["follower"](frame[:40], ids).matrix.authors) == ids
 
 
+def test_counted_words_are_spelt_as_the_words_of_posts_are():
+    counts = pd.DataFrame({"Author ID": "a", "word": ["Über", "u\u0308ber", "ｕｂｅｒ"], "n": 2})
+    matrix = read_pairs(counts, "words", None, None).matrix
+    assert dict(zip(matrix.items, matrix.values.toarray()[0], strict=True)) == {
+        "über": 4,
+        "uber": 2,
+    }
+
+
 def test_spellings_of_an_id():
-    written = [" 7", "7.0", "7\u200b", "007", "1e+05", "'@name", "5e12ab", None]
+    written = [" 7", "7.0", "7\u200b", "007", "1e+05", "'@name", "5e12ab", "Mu\u0308ller", None]
     ids = as_ids(pa.array(written), lambda *_: wwys.InputError())
-    assert ids.to_pylist() == ["7", "7", "7", "007", "100000", "@name", "5e12ab", ""]
+    assert ids.to_pylist() == ["7", "7", "7", "007", "100000", "@name", "5e12ab", "Müller", ""]
 
 
 @pytest.mark.parametrize("layout", ["wide", "long"])

@@ -20,6 +20,11 @@ def match_key(text: str) -> str:
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", plain).casefold())
 
 
+def letters(text: str) -> str:
+    """Equal for names that differ only in case and punctuation: ``user_id`` and ``userID``."""
+    return "".join(character for character in match_key(text) if character.isalnum())
+
+
 def number(text: str, decimal_comma: bool = False) -> float | None:
     """The finite number that ``text`` spells, if it spells one."""
     plain = text.strip().lower().replace("−", "-")

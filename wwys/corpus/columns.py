@@ -13,9 +13,9 @@ Roles = Callable[[Table], dict[str, int]]
 
 def find_column(table: Table, given: str | None, usual: Sequence[str], option: str) -> int:
     """The column that an option names, or else the first with a usual name."""
-    for name in [given] if given else usual:
-        if (column := table.find(name)) is not None:
-            return column
+    column = table.find(given) if given else table.find_usual(usual)
+    if column is not None:
+        return column
     hint = near_miss(given or usual[0], table.names)
     raise InputError(
         f"{table.source} has no column {quoted(given or usual[0])}.{hint} Its columns are "

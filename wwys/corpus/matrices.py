@@ -9,6 +9,7 @@ from scipy import sparse
 
 from wwys.base.errors import InputError
 from wwys.base.text import quoted
+from wwys.corpus.characters import as_seen
 from wwys.corpus.columns import find_column, open_with_roles
 from wwys.corpus.posts import ID_NAMES
 from wwys.numerics.arrays import Bools, Floats, Ints
@@ -104,7 +105,7 @@ def read_pairs(
         columns, items = _coded(cells["item"], distinct_ids(table, cells["item"]))
         counts = np.ones(len(frame))
     else:
-        words = cells["item"].cat.categories.str.strip().str.lower()
+        words = pd.Index([as_seen(word).strip().lower() for word in cells["item"].cat.categories])
         columns, items = _coded(cells["item"], words)
         counts = _counts(table, cells["count"])
     known = (rows >= 0) & (columns >= 0) & (counts > 0)

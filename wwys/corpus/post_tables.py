@@ -1,6 +1,5 @@
 """Posts in a table: which column is which, and which rows are reposts."""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 
@@ -11,6 +10,7 @@ import pyarrow.compute as pc
 
 from wwys.base.errors import InputError
 from wwys.base.progress import log
+from wwys.base.text import letters
 from wwys.corpus import post_names as names
 from wwys.corpus.columns import find_column, open_with_roles
 from wwys.corpus.reposts import COMMON_MARKS, MARKS, marks_repost
@@ -73,7 +73,7 @@ def _roles(table: Table, id: str | None, text: str | None, wave: str | None) -> 
     if text in (None, "text", "full_text"):
         optional |= {name: [name] for name in (*names.UNCUT_TEXT, *names.REPOSTED_TEXT)}
     for role, usual in optional.items():
-        if (column := _first_column(table, usual)) is not None:
+        if (column := table.find_usual(usual)) is not None:
             roles[role] = column
 
     year_from_date = wave == "year" and "date" in roles and table.find("year") is None
@@ -84,29 +84,18 @@ def _roles(table: Table, id: str | None, text: str | None, wave: str | None) -> 
 
 def _author_column(table: Table, given: str | None) -> int:
     if given in names.HANDLE and given not in table.names:
-        handle = _first_column(table, names.HANDLE)
+        handle = table.find_usual(names.HANDLE)
         if handle is not None:
             return handle
     usual = (*names.AUTHOR, *names.ACCOUNT_ID, *names.HANDLE, "id")
     return find_column(table, given, usual, "--id")
 
 
-def _first_column(table: Table, usual: Sequence[str]) -> int | None:
-    for name in usual:
-        if (column := table.find(name)) is not None:
-            return column
-    return None
-
-
 def _mark_columns(table: Table) -> dict[str, int]:
     """Marks are known by their letters, because R, Stata and SPSS respell dots and underscores."""
-    marks = {_letters(mark): mark for mark in sorted(MARKS)}
-    header = [_letters(name) for name in table.names]
+    marks = {letters(mark): mark for mark in sorted(MARKS)}
+    header = [letters(name) for name in table.names]
     return {marks[name]: i for i, name in enumerate(header) if name in marks}
-
-
-def _letters(name: str) -> str:
-    return re.sub(r"[\W_]", "", name).lower()
 
 
 def _author_role(columns: Columns, source: str, named: bool) -> str:

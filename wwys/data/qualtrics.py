@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from wwys.base.text import match_key, number, quoted
+from wwys.base.text import letters, match_key, number, quoted
 from wwys.data.no_answer import means_no_answer
 from wwys.numerics.arrays import Bools
 from wwys.tables import Table
@@ -46,10 +46,6 @@ _STATUS_WORDS = {
 def role_of(text: str) -> str | None:
     """Which of Qualtrics's own columns a name or label stands for, if any."""
     return _ROLE.get(letters(text)) if len(text) < 40 else None
-
-
-def letters(text: str) -> str:
-    return "".join(character for character in match_key(text) if character.isalnum())
 
 
 def about_columns(table: Table) -> dict[str, int]:

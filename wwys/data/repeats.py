@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from wwys.base.text import counted, quoted
+from wwys.base.text import counted, letters, quoted
 from wwys.data.no_answer import NO_VALUE
-from wwys.data.qualtrics import about_columns, letters
+from wwys.data.qualtrics import about_columns
 from wwys.numerics.arrays import Bools, Ints
 from wwys.study import Study
 from wwys.tables import Table

@@ -1,5 +1,6 @@
 """The one rule for ids: of respondents, panellists, clusters, authors and accounts."""
 
+import unicodedata
 from collections.abc import Callable
 
 import pandas as pd
@@ -24,10 +25,10 @@ def as_ids(cells: pa.Array, mistake: Callable[[int, str], InputError]) -> pa.Arr
     """
     ids = pc.utf8_trim(as_strings(cells), _INVISIBLE)
     ids = pc.replace_substring_regex(ids, r"^(\d+)[.,]0$|^'([=+\-@].*)", r"\1\2")
-    shortened = pc.match_substring_regex(ids, _SHORTENED_BY_R)
-    if shortened.true_count:
-        in_full = [f"{float(text):.0f}" for text in ids.filter(shortened).to_pylist()]
-        ids = pc.replace_with_mask(ids, shortened, pa.array(in_full))
+    ids = _rewritten(ids, _SHORTENED_BY_R, lambda text: f"{float(text):.0f}")
+    ids = _rewritten(
+        ids, r"\pM", lambda text: unicodedata.normalize("NFC", text)
+    )  # a Mac's accents
     rounded = pc.match_substring_regex(ids, _SCIENTIFIC)
     if _has_padding(ids):
         rounded = pc.match_substring_regex(ids, r"^\d{17,}$")
@@ -74,6 +75,14 @@ def unique_ids(table: Table, column: pd.Series) -> pd.Index:
             "correct the id.",
         )
     return ids
+
+
+def _rewritten(ids: pa.Array, pattern: str, rewrite: Callable[[str], str]) -> pa.Array:
+    matching = pc.match_substring_regex(ids, pattern)
+    if not matching.true_count:
+        return ids
+    new = [rewrite(text) for text in ids.filter(matching).to_pylist()]
+    return pc.replace_with_mask(ids, matching, pa.array(new))
 
 
 def _has_padding(ids: pa.Array) -> bool:

@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from wwys.base.errors import InputError, WwysError
 from wwys.base.progress import log
-from wwys.base.text import match_key, near_miss, quoted
+from wwys.base.text import letters, match_key, near_miss, quoted
 from wwys.numerics.arrays import Bools
 from wwys.tables.options import ReadOptions
 
@@ -98,6 +98,16 @@ class Table:
             )
         return matches[0] if matches else None
 
+    def find_usual(self, names: Iterable[str]) -> int | None:
+        """The first column that has one of the names that programs give it, however punctuated."""
+        known = [letters(name) for name in self.names]
+        for name in names:
+            if (position := self.find(name)) is not None:
+                return position
+            if letters(name) in known:
+                return known.index(letters(name))
+        return None
+
     def require(self, name: str, key: str) -> int:
         """The position of the column ``name``, which the study file asks for under ``key``."""
         position = self.find(name)
@@ -130,9 +140,10 @@ class Table:
 
     def _renamed(self, name: str) -> list[int]:
         parts = re.split(r"[^\w.]+", name)
-        if len(parts) == 1 or not any(parts):
+        if not any(parts):
             return []
-        pattern = r"(?:[._ ]+|(?<!\d)|(?!\d))".join(map(re.escape, parts))
+        stand_in = r"(?:[._ ]+|(?<!\d)|(?!\d))"  # or nothing, unless that would join two numbers
+        pattern = stand_in.join(re.escape(part).replace("_", "[_ ]") for part in parts)
         return [i for i, known in enumerate(self.names) if re.fullmatch(pattern, known, re.I)]
 
 

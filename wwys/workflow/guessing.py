@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wwys.base.text import listing, match_key, number, quoted
+from wwys.base.text import letters, listing, match_key, number, quoted
 from wwys.data.matrices import Matrix, stem
 from wwys.data.no_answer import NO_VALUE, means_dont_know
 from wwys.data.opening import open_export
-from wwys.data.qualtrics import about_columns, letters, unreal_rows
+from wwys.data.qualtrics import about_columns, unreal_rows
 from wwys.measurement import load_calibration
 from wwys.measurement.storage import BANK
 from wwys.tables import ReadOptions, Table, TableLike
