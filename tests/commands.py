@@ -88,9 +88,9 @@ def write_inputs(folder, calibration):
 
 
 def visible_files(folder="."):
-    """By name, the bytes of each file but the hidden records."""
+    """By name, the bytes of each file but the hidden ones."""
     files = [path for path in Path(folder).rglob("*") if path.is_file()]
-    return {path.as_posix(): path.read_bytes() for path in files if path.name != ".wwys.json"}
+    return {path.as_posix(): path.read_bytes() for path in files if not path.name.startswith(".")}
 
 
 def plant(name, text="my own work"):

@@ -47,7 +47,7 @@ def words_of(text, mentions=False):
 
 @pytest.mark.parametrize(
     "invisible",
-    "\u00ad\u034f\u061c\u200b\u200c\u200d\u200e\u200f\u202a\u202c\u2060\u2066\u2069\ufe0e\ufe0f"
+    "\u00ad\u034f\u061c\u200c\u200d\u200e\u200f\u202a\u202c\u2060\u2066\u2069\ufe0e\ufe0f"
     "\ufeff\U000e0067\U000e007f\U000e0100",
     ids=ascii,
 )
@@ -72,6 +72,8 @@ def test_an_invisible_character_changes_no_word_or_phrase(invisible):
         ("soft&shy;ware&nbsp;firm", "software firm"),
         ("می\u200cخواهم\u200c \u200cبروم\u200f", "می\u200cخواهم بروم"),
         ("ශ්\u200dරී क्\u200dष അവന്\u200d", "ශ්\u200dරී क्\u200dष അവന്\u200d"),
+        ("one\u200btwo \u200bthree\u200b four @\u200bann", "one two three four"),
+        ("so<U+0001F600>good caf<U+00E9>", "so | good café"),
         ("ភាសា\u200bខ្មែរ", "ភាសា ខ្មែរ"),
     ],
     ids=ascii,

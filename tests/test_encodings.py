@@ -25,6 +25,8 @@ WESTERN = [
     ["Wouldn’t say", "I don’t know"],
     ["£20,000 – £29,999", "“woke”", "€50"],
     ["café libre", "naïve élite", "Überfremdung", "peña"],
+    ["it’s fine—really"],
+    ["left–right", "«oui»", "§ 5"],
     ["São Paulo", "não diria"],
 ]
 
@@ -79,6 +81,12 @@ def test_a_stray_byte_is_named_by_its_line(tmp_path, stray, word):
 def test_one_null_character_is_only_a_character(tmp_path):
     (file := tmp_path / "a.csv").write_text(text_of(["Süd", "a\0b", "Nord"]), "utf-8")
     assert words_in(file) == ["Süd", "a\0b", "Nord"]
+
+
+def test_a_workbook_named_as_text_is_told_so(frame, tmp_path):
+    frame.to_excel(tmp_path / "a.xlsx")
+    with pytest.raises(wwys.InputError, match="Give it its true ending"):
+        words_in((tmp_path / "a.xlsx").rename(tmp_path / "a.csv"))
 
 
 def test_the_study_file_names_the_encoding(frame, tmp_path):

@@ -16,6 +16,8 @@ LONG = [1_100_003_000_700_000_000 + 1_234_567 * i for i in range(1, 41)]
 ROUNDINGS = {
     "shown by Excel": [f"{n:.5E}" for n in LONG],
     "with a decimal comma": [f"{n:.5E}".replace(".", ",") for n in LONG],
+    "in lower case": [f"{n // 10**7:.5e}" for n in LONG],
+    "written out again": [f"{114_501 + i // 4}000000" for i in range(40)],
     "floats": [float(n) for n in LONG],
     "padded with zeros": [str(n // 10_000 * 10_000) for n in LONG],
 }
@@ -49,10 +51,8 @@ def test_long_ids_stay_apart(frame):
 def test_counted_words_are_spelt_as_the_words_of_posts_are():
     counts = pd.DataFrame({"Author ID": "a", "word": ["Über", "u\u0308ber", "ｕｂｅｒ"], "n": 2})
     matrix = read_pairs(counts, "words", None, None).matrix
-    assert dict(zip(matrix.items, matrix.values.toarray()[0], strict=True)) == {
-        "über": 4,
-        "uber": 2,
-    }
+    totals = dict(zip(matrix.items, matrix.values.toarray()[0], strict=True))
+    assert totals == {"über": 4, "uber": 2}
 
 
 def test_spellings_of_an_id():
@@ -78,6 +78,39 @@ def test_rows_that_are_clustered_by_person_are_no_repeats(frame):
     )
 
 
+def test_a_labs_own_numbers_and_placeholders_are_no_panel_ids(frame, study):
+    typed = ["null", "null", "0", "0", "undefined", "undefined", *map(str, range(1, 55))]
+    people = frame[:60].assign(participant_id=np.arange(60) % 20, workerId=typed)
+    assert len(wwys.read_responses(study, people)) == 60
+
+
+def test_a_typed_panel_id_repeats_in_either_case(frame, study):
+    found = wwys.read_responses(study, frame[:3].assign(**{"Prolific ID": ["5aB", "6c", "5Ab"]}))
+    assert len(found) == 2 and "upper row counts as first" in found.notes[1]
+
+
+def test_each_answer_of_a_long_file_may_have_its_own_time(frame, study):
+    people = frame[:20].assign(workerId=np.arange(20) % 19 + 1)
+    long = people.melt(["respondent", "context", "workerId"], None, "phrase", "answer")
+    long["timestamp"] = pd.date_range("2025-03-01", periods=len(long), freq="min")
+    assert list(wwys.read_responses(study, long).ids) == [str(n) for n in frame.respondent[:19]]
+
+
+def test_clusters_that_are_equal_as_numbers_stay_apart(frame):
+    found = USES["cluster"](frame[:4], ["1.1", "1.10", "007", "7"])
+    assert found.variables.home.nunique() == 4
+
+
+def test_a_repeaters_date_that_cannot_be_read_is_refused(frame, study):
+    with pytest.raises(wwys.InputError, match=r'"30:00\.0" is no date'):
+        wwys.read_responses(study, attempts(frame, ["2025-01-02 10:30"] * 3, "%M:%S.0"))
+
+
+def test_afternoons_in_other_languages():
+    (found,) = readings(pd.Index(["2024. 1. 13. 오후 2:00", "13/1/2024 2:00 μμ", "1705154400"]))
+    assert set(found) == {pd.Timestamp("2024-01-13 14:00", tz="UTC")}
+
+
 def excel_days(times):
     return ((times - pd.Timestamp("1899-12-30")) / pd.Timedelta(days=1)).astype(str)
 
@@ -85,6 +118,7 @@ def excel_days(times):
 SPELLINGS = [
     *("%Y-%m-%d %H:%M:%S", "%m/%d/%Y %H:%M", "%d/%m/%Y %H:%M", "%d.%m.%Y %H:%M", "%d-%m-%y %H:%M"),
     *("%m/%d/%y %I:%M %p", "%Y/%m/%d %H:%M", "%d-%b-%Y %H:%M", "%B %d, %Y %I:%M:%S %p"),
+    *("%m/%d/%Y %I:%M\u202f%p", "%Y/%m/%d %I:%M:%S %p GMT+1", "%a %b %d %H:%M:%S +0000 %Y"),
 ]
 
 

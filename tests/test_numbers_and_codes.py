@@ -10,6 +10,7 @@ from numpy.testing import assert_array_equal
 
 import wwys
 from tests.studies import SCALE, make_study
+from wwys.corpus.authors import Authors
 from wwys.data.no_answer import suspect_codes
 
 
@@ -108,7 +109,49 @@ def test_a_labelled_code_is_missing_and_counted(frame, tmp_path, name, label):
 def test_such_words_in_a_text_file_are_missing_too(read):
     found = read(["20", "Prefer not to say", "30"])
     assert_array_equal(found.variables.x, [20, np.nan, 30])
-    assert "1 value counted as missing" in found.notes[0]
+    assert '1 value ("Prefer not to say") counted as missing' in found.notes[0]
+
+
+def test_abbreviations_are_no_answer_only_among_numbers(read):
+    places = ["NC", "DK", "NS", "Ref", "Other"]
+    assert list(read(places).variables.x) == places
+    assert_array_equal(read(["20", "DK", "30", "40"]).variables.x, [20, np.nan, 30, 40])
+
+
+def test_an_empty_list_of_codes_keeps_such_words_as_categories(read):
+    found = read(["Yes", "Unknown"], data={"missing_in": {"x": []}})
+    assert list(found.variables.x) == ["Yes", "Unknown"]
+
+
+def test_a_label_past_the_end_of_a_rating_needs_the_users_word(frame, tmp_path):
+    labels = {"x": {1: "left", 7: "right", 8: "none of these"}}
+    file = save_labelled(frame[:5].assign(x=[1, 2, 6, 7, 8]), tmp_path / "a.sav", labels)
+    with pytest.raises(wwys.InputError, match=r"missing_in: \{x: \[8\]\}"):
+        wwys.read_responses(make_study(analysis={"covariates": "x"}), file)
+
+
+def test_a_long_file_counts_its_refusals(frame, study):
+    long = frame.melt(["respondent", "context"], None, "phrase", "answer")
+    long.loc[:9, "answer"] = "Refused"
+    assert "10 answers to the phrases" in wwys.read_responses(study, long).notes[0]
+
+
+def test_not_knowing_fails_an_attention_check(frame):
+    people = frame[:3].assign(check=["Blue", "Don't know", ""])
+    found = wwys.read_responses(make_study(data={"checks": {"check": "Blue"}}), people)
+    assert list(found.flags["failed a check"]) == [False, True, False]
+
+
+def test_a_duration_in_thousands_is_no_speeder(study):
+    export = wwys.simulate(study, 60).export
+    export.loc[2:, "Duration (in seconds)"] = ["600", "700", "1,200"] * 20
+    assert not wwys.read_responses(study, export).flags.speeder.any()
+
+
+def test_a_code_among_authors_scores_is_refused():
+    authors = Authors.read(pd.DataFrame({"id": list("abcd"), "score": [1, 3, 7, 99]}), None)
+    with pytest.raises(wwys.InputError, match='"99" lies far outside'):
+        authors.numbers("score", "--scores")
 
 
 def test_a_value_that_the_study_file_groups_is_an_answer(read):
@@ -157,6 +200,10 @@ def test_an_unlabelled_code_needs_the_users_word(read, code):
         ([-2, -1, 1, 2], []),
         ([-1, 0, 1, 2], []),
         ([-1, 1, 2], [-1]),
+        ([-7, -1, *range(1, 8)], [-7, -1]),
+        ([-10, -1, *range(1, 8)], [-10, -1]),
+        ([*range(1, 8), 94, 99, 990], [94, 99, 990]),
+        ([*range(1, 6), 8, 9], [8, 9]),
         ([-9, -8, *range(1, 8)], [-9, -8]),
         ([*range(1, 8), 98, 99], [98, 99]),
         (range(1, 10), []),

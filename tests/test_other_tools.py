@@ -13,6 +13,7 @@ import wwys
 from tests.studies import SCALE, make_study
 
 PROMPT = "Would you say: these?"
+PART = "Part 2 - Would you say these?"
 ABOUT = ["StartDate", "EndDate", "Status", "Progress", "Finished", "ResponseId"]
 # Labels; the statuses normal, preview and spam; true and false.
 LANGUAGES = {
@@ -83,6 +84,11 @@ def google_forms(phrases):
     return [["Timestamp", "Group", *(f"{PROMPT} [{p}]" for p in phrases)]]
 
 
+def two_pages(phrases):
+    rows = [f"{PART} ({1 + j // 4}) [{p}]" for j, p in enumerate(phrases)]
+    return [["id", "condition", *rows]]
+
+
 def limesurvey(phrases):
     rows = [f"G01Q02[SQ00{j}]. {PROMPT} [{p}]" for j, p in enumerate(phrases, start=1)]
     return [["id", "condition", *rows]]
@@ -140,6 +146,7 @@ def limesurvey_codes(phrases):
 
 
 WORDED = [
+    two_pages,
     *(google_forms, limesurvey, sosci, surveymonkey, surveymonkey_with_more, loop_and_merge),
     *(loop_without_import_ids, labels_as_header, a_question_a_phrase, a_column_a_phrase),
 ]
@@ -165,9 +172,27 @@ def test_a_drafted_study_reads_its_export(frame, study, save, tmp_path, header):
     assert header is google_forms or list(found.ids) == list(clean.ids)
 
 
+def test_an_age_group_is_not_drafted_as_the_arms(frame, save, tmp_path):
+    rows = exported(frame[:60], a_column_a_phrase)
+    rows[0][1] = "Age group"
+    draft = wwys.init(tmp_path / "new", from_export=save(rows))
+    assert any("No column of arms" in remark for remark in draft.to_check)
+
+
+def test_an_expanded_surveymonkey_export_is_told_how_to_export(frame, save, tmp_path):
+    cells = [(p, answer) for p in frame.columns[2:] for answer in SCALE]
+    upper = ["Respondent ID", PROMPT, *[""] * (len(cells) - 1)]
+    lower = ["", *(f"{p} - {answer}" for p, answer in cells)]
+    rows = [[i, *(a if frame[p][i] == a else "" for p, a in cells)] for i in range(1, 60)]
+    with pytest.raises(wwys.InputError, match="Condensed"):
+        wwys.init(tmp_path / "new", from_export=save([upper, lower, *rows]))
+
+
 def test_a_section_for_each_arm(frame, study, save, tmp_path):
     phrases = list(study.phrases.all)
-    header = [f"Would you say it with a {arm}? [{p}]" for arm in study.contexts for p in phrases]
+    header = [
+        f"2 - Would you say it with a {arm}? [{p}]" for arm in study.contexts for p in phrases
+    ]
     cells = [frame[phrases].where(frame.context == arm, "") for arm in study.contexts]
     file = save([header, *np.hstack(cells).tolist()])
     content = yaml.safe_load(wwys.init(tmp_path / "new", from_export=file).path.read_text())

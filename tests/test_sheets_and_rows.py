@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from pyarrow import parquet
 
 import wwys
-from tests.studies import make_study
+from tests.studies import make_study, write_study
 from wwys.tables import delimited, open_table, opening
 
 
@@ -103,6 +103,46 @@ def test_stray_quotation_marks_do_not_swallow_posts(tmp_path):
     (tmp_path / "a.tsv").write_text("\n".join(lines))
     with pytest.raises(wwys.InputError, match="row 3 has a quotation mark"):
         wwys.inspect(tmp_path / "a.tsv")
+
+
+@pytest.mark.parametrize("separator", ",\t")
+@pytest.mark.parametrize("closed_in", [6, 30])
+def test_nor_do_they_swallow_rows_in_an_unused_column(frame, study, tmp_path, separator, closed_in):
+    people = frame[:40].copy()
+    people.insert(2, "comment", "none")
+    lines = people.to_csv(index=False, sep=separator).splitlines()
+    lines[5] = lines[5].replace("none", '"so they say')
+    lines[closed_in] = lines[closed_in].replace("none", '6" tall')
+    (tmp_path / "a.csv").write_text("\n".join(lines))
+    with pytest.raises(wwys.InputError, match="row 6 has a quotation mark"):
+        wwys.read_responses(study, tmp_path / "a.csv")
+
+
+def test_a_comment_of_two_lines_with_commas_is_only_a_comment(frame, study, tmp_path):
+    frame[:9].assign(comment="I like\n" + "this, " * 10).to_csv(tmp_path / "a.csv", index=False)
+    assert len(wwys.read_responses(study, tmp_path / "a.csv")) == 9
+
+
+def test_a_first_row_with_gaps_is_no_second_header(frame, study, tmp_path):
+    people = frame[:30].assign(a="x", b="y")
+    people.insert(0, "note", ["", *["seen"] * 29])
+    people.rename(columns={"a": "", "b": ""}).to_csv(tmp_path / "a.csv", index=False)
+    assert len(wwys.read_responses(study, tmp_path / "a.csv")) == 30
+
+
+@pytest.mark.parametrize("status", [[1, 2, 3, 4], ["Complete", "Partial"] * 2])
+def test_another_tools_status_drops_nobody(frame, study, status):
+    people = frame[:4].assign(start_date="2025-01-01", end_date="2025-01-02", status=status)
+    assert len(wwys.read_responses(study, people)) == 4
+
+
+def test_add_takes_only_the_rows_that_are_marked(tmp_path):
+    study = write_study(tmp_path / "study.yaml")
+    (file := tmp_path / "a.csv").write_text("phrase,keep\na b,NA\n'@c,x\nd e,FALSCH\nf g,-\n")
+    assert wwys.add_phrases(study, from_file=file) == ["@c"]
+    file.write_text("phrase,keep\na b,maybe\n")
+    with pytest.raises(wwys.InputError, match='"maybe" is unclear'):
+        wwys.add_phrases(study, from_file=file)
 
 
 @given(st.lists(st.integers(1, 6), min_size=1, max_size=60))

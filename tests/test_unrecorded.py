@@ -8,6 +8,7 @@ import json
 import os
 import re
 import shutil
+import zipfile
 from pathlib import Path
 
 import pandas as pd
@@ -146,6 +147,17 @@ def test_a_table_of_results_that_lost_a_row_is_spared(desk, capsys):
     lay_out("analyze")
     edit("results/effects.csv", rb"\n.*\n", b"\n")
     assert_refused("analyze", "results/effects.csv", capsys)
+
+
+def test_an_edit_that_cannot_be_seen_is_kept_in_a_zip_file(desk, capsys):
+    lay_out("score")
+    edit("scores.csv", rb"\n.*\n", b"\n")
+    edited = Path("scores.csv").read_bytes()
+    assert run("score") == run("score") == 0
+    (kept,) = Path().glob(".scores.csv.*.zip")
+    assert kept.name in capsys.readouterr().err
+    with zipfile.ZipFile(kept) as archive:
+        assert archive.read("scores.csv") == edited
 
 
 def test_an_edited_list_of_items_is_spared(desk, capsys):

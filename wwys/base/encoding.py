@@ -27,9 +27,13 @@ _CANDIDATES = (
 _CELL_END = re.compile(rb'[,;\t\r\n"]')
 _TELLING = re.compile(rb"[\0\x80-\xff]")
 # Windows's curly quotes, dashes and currency signs, which chardet mistakes for a Mac's letters.
-_MARK = rb"[\x80\x85\x91-\x97\xa3\xb0\xbd]"
+_MARK = rb"[\x80\x85\x91-\x97\xa3\xa7\xab\xb0\xbb\xbd]"
 _TYPOGRAPHY = re.compile(
-    rb"\xa0|\x92(?=(s|t|d|m|re|ve|ll)\b)|(?<![a-z])%b|%b(?![a-z])" % (_MARK, _MARK), re.IGNORECASE
+    rb"\xa0"  # a space that does not break
+    rb"|\x92(?=(s|t|d|m|re|ve|ll)\b)"  # an English apostrophe
+    rb"|(?<=[a-z]{4})[\x85\x96\x97](?=[a-z]{3})"  # a dash between words
+    rb"|(?<![a-z])%b|%b(?![a-z])" % (_MARK, _MARK),
+    re.IGNORECASE,
 )
 
 
@@ -47,6 +51,9 @@ def encoding_of(blocks: Iterable[bytes], source: str, mend: str, stated: str | N
     guesses = chardet.detect_all(
         sample, ignore_threshold=True, include_encodings=_CANDIDATES, empty_input_encoding=WESTERN
     )
+    is_binary = guesses[0]["encoding"] is None and sample.count(b"\0") > 10
+    if is_binary:
+        raise InputError(f"{source} is not text. Give it its true ending, or save it as text.")
     best = (guesses[0]["encoding"] or "utf-8").lower()
     if best.startswith("utf"):
         return best
@@ -100,5 +107,6 @@ def decoded(blocks: Iterable[bytes], encoding: str, source: str, mend: str) -> I
         line += before.count("\n")
         raise InputError(
             f"{source}, line {line}: the byte {error.object[error.start]:#04x} after "
-            f"{quoted(before[-25:])} is not {encoding} text, as the rest is. Retype it. {mend}"
+            f"{quoted(before[-25:])} is not {encoding} text. If it is a stray one, retype it. "
+            f"{mend}"
         ) from None

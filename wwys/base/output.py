@@ -8,6 +8,8 @@ import glob
 import os
 import stat
 import tempfile
+import time
+import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -15,6 +17,7 @@ from pathlib import Path
 
 from wwys.base.errors import InputError
 from wwys.base.files import PathLike, sha256
+from wwys.base.progress import log
 from wwys.base.record import RECORD, Entry, read_record, seen_from, side_file, write_record
 from wwys.base.staging import NO_ROOM, Stage, stage_in, turn_in
 from wwys.base.temporary import clear_temporary_folders, is_this_users
@@ -165,6 +168,7 @@ class Outputs:
         self._refuse_loss([*replaced, *outdated], known)
 
         entries = {path: entry for path, entry in known.items() if path not in outdated}
+        self._keep_a_copy([*replaced, *outdated], known, stages[self.main.parent])
         # A plan is left out of the record: it may be registered, so it is the user's at once.
         if self.command != "plan":
             entries |= {path: self._entry(path, sha256(file)) for path, file in written.items()}
@@ -176,6 +180,21 @@ class Outputs:
         with ExitStack() as stack:
             for folder, stage in stages.items():
                 stack.enter_context(stage.moved_in(outdated if folder == self.main.parent else ()))
+
+    def _keep_a_copy(self, paths: Sequence[Path], known: dict[Path, Entry], stage: Stage) -> None:
+        """Not every edit to a file of 0.1.0 can be seen, so those are zipped before they go."""
+        recorded = {path for folder in self._folders() for path in read_record(folder)}
+        unrecorded = [path for path in paths if path in known and path not in recorded]
+        if self.overwrite or not unrecorded:
+            return
+        name = f".{self.main.name}.{time.strftime('%Y%m%d-%H%M%S')}.zip"
+        with zipfile.ZipFile(
+            stage.new / name, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False
+        ) as archive:
+            for path in unrecorded:
+                inside = path.is_relative_to(stage.folder)
+                archive.write(path, path.relative_to(stage.folder) if inside else path.name)
+        log.info("The files that wwys 0.1.0 wrote here are kept in %s.", stage.folder / name)
 
     def _folders(self) -> list[Path]:
         earlier = [self.main.parent / pattern for pattern in self.earlier]

@@ -11,7 +11,7 @@ from wwys.base.text import listing, quoted
 from wwys.corpus.columns import find_column, open_with_roles
 from wwys.corpus.posts import ID_NAMES
 from wwys.data import cells
-from wwys.data.no_answer import is_no_answer
+from wwys.data.no_answer import is_no_answer, suspect_codes
 from wwys.data.variables import holds
 from wwys.tables import ReadOptions, Table, TableLike
 from wwys.tables.ids import unique_ids
@@ -58,6 +58,14 @@ class Authors:
         absent = np.array([is_no_answer(self.table, column.name, text) for text in texts])
         mend = " Say which values are the sides, with --left and --right."
         values = checked_numbers(self.table, column, absent, mend if option == "--label" else "")
+        codes = suspect_codes(values[~np.isnan(values)])
+        suspect = np.isin(values, codes[np.abs(codes) > 50])  # 9 or -1 may well be a party's code
+        if suspect.any():
+            problem = (
+                f"{quoted(column.iloc[suspect.argmax()])} lies far outside the other scores, like "
+                "a code for no answer. Empty the cell, or put the scores on another scale."
+            )
+            raise self.table.mistake(column.index[suspect.argmax()], column.name, problem)
         return pd.Series(values, self.ids)
 
     def leaning_if_any(

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 _WRITTEN_SPACE = r"\\+[nrt]"
 _WRITTEN_CODES = re.compile(r"(?:\\u[0-9a-fA-F]{4})+")
+_WRITTEN_BY_R = re.compile(r"<U\+(000[0-9A-F]{5}|[0-9A-F]{4})>")
 
 # These symbols would pass for letters or digits, and become part of the next word.
 _LETTERLIKE_EMOJI = re.compile(
@@ -20,17 +21,16 @@ _LETTERLIKE_EMOJI = re.compile(
 _ANY_SYMBOL = "•"
 
 _ARABIC_OR_INDIC = re.compile("[\u0620-\u06ff\u0750-\u077f\u08a0-\u0dff\ufb50-\ufdff\ufe70-\ufefc]")
-_SOUTHEAST_ASIAN = "[\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff]"  # with Tibetan
 _MALAYALAM_VIRAMA = "\u0d4d"
 
 _UNUSUAL_SPACE = re.compile(
     "[\u115f\u1160\u3164\uffa0]"  # Hangul fillers, which are blank but count as letters
-    f"|(?<={_SOUTHEAST_ASIAN})\u200b"  # in these scripts a zero-width space ends a word
+    "|(?<![@#])\u200b(?=[^\\W\\d])"  # a zero-width space ends a word
 )
 _INVISIBLE = re.compile(
     "["
     "\u00ad\u034f"  # soft hyphen and grapheme joiner
-    "\u200b\u2060-\u2064\ufeff"  # zero-width spaces
+    "\u200b\u2060-\u2064\ufeff"  # what else has no width
     "\u061c\u200e\u200f\u202a-\u202e\u2066-\u206f"  # direction marks
     "\u180b-\u180f\ufe00-\ufe0f\U000e0100-\U000e01ef"  # variation selectors
     "\U000e0000-\U000e007f"  # tags, as in the flag of Wales
@@ -58,6 +58,7 @@ def as_seen(text: str) -> str:
     """
     text = html.unescape(html.unescape(text))  # some collectors escape what was escaped already
     text = _WRITTEN_CODES.sub(_decoded, text)
+    text = _WRITTEN_BY_R.sub(lambda code: without_half_emoji(chr(int(code[1], 16))), text)
     text = _LETTERLIKE_EMOJI.sub(_ANY_SYMBOL, text)
     text = _UNUSUAL_SPACE.sub(" ", text)
     text = _INVISIBLE.sub("", text)

@@ -101,7 +101,7 @@ def _uses(words: pa.Array, ids: Ints, forms: pa.Array, form: Ints) -> Ints:
 
 def _forms(chunks: pa.Array, mentions: bool) -> pa.ListArray:
     """The words and breaks in each chunk. A chunk with nothing visible has neither."""
-    unusual = pc.match_substring_regex(chunks, r"[^[:ascii:]]|&#?\w+;|\\u")
+    unusual = pc.match_substring_regex(chunks, r"[^[:ascii:]]|&#?\w+;|\\u|<U\+")
     seen = [as_seen(chunk) for chunk in chunks.filter(unusual).to_pylist()]
     chunks = pc.replace_with_mask(chunks, unusual, pa.array(seen, pa.string()))
 

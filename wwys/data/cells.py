@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from wwys.base.markup import plain
-from wwys.base.text import listing, match_key, near_miss, number, quoted
+from wwys.base.text import counted, listing, match_key, near_miss, number, quoted
 from wwys.data.no_answer import NO_VALUE, is_no_answer, means_dont_know
 from wwys.numerics.arrays import Bools, Ints
 from wwys.numerics.wordsticks import MISSING
@@ -115,6 +115,19 @@ def decode_answers(
         )
 
     return decode(table, column, meanings, problem).astype(np.int8)
+
+
+def count_declined(table: Table, columns: Sequence[pd.Series], meanings: Mapping[str, int]) -> None:
+    """Say how many answers such as "Refused" are missing without the study file's saying so."""
+    n = 0
+    for column in columns:
+        labels = table.value_labels.get(column.name, {})
+        for code, text in enumerate(column.cat.categories):
+            is_listed = value_key(text) in meanings or value_key(labels.get(text, text)) in meanings
+            if not is_listed and is_no_answer(table, column.name, text):
+                n += int((column.cat.codes == code).sum())
+    if n:
+        table.say(f"{counted(n, 'answer')} to the phrases, such as “refused”, counted as missing.")
 
 
 def decode_contexts(table: Table, column: pd.Series, study: Study, strict: Bools) -> Ints:

@@ -1,5 +1,6 @@
 """From a column of text to a variable of the analysis: numbers, or else categories."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,16 +10,20 @@ import pandas as pd
 from wwys.base.errors import InputError
 from wwys.base.text import counted, listing, match_key, number, quoted
 from wwys.data.cells import decode_choices, value_key
-from wwys.data.no_answer import NO_VALUE, is_no_answer, suspect_codes
+from wwys.data.no_answer import (
+    NO_VALUE,
+    is_no_answer,
+    may_mean_no_answer,
+    means_no_answer,
+    suspect_codes,
+)
 from wwys.data.variables import Labels
 from wwys.numerics.arrays import Bools, Floats, Ints
 from wwys.study import Study, naming
 from wwys.study.survey import Question
 from wwys.tables import Table
-from wwys.tables.ids import column_ids
-from wwys.tables.numbers import read_numbers, two_ways
-
-_UNSURE = {match_key(label) for label in ("not sure", "unsure", "no opinion", "other")}
+from wwys.tables.ids import distinct_ids
+from wwys.tables.numbers import plain_numbers, read_numbers, two_ways
 
 
 def decode_variable(
@@ -28,11 +33,11 @@ def decode_variable(
 
     Numbers that all have value labels are categories, unless ``analysis.numeric`` lists them.
     """
+    found = _Column(table, column.cat.remove_unused_categories(), study, name)
     asked = {match_key(known): question for known, question in study.survey.asked.items()}
     question = asked.get(match_key(name)) if own_survey else None
     if question and question.choices:
-        return _from_own_question(_Column(table, column, study, name), question)
-    found = _Column(table, column.cat.remove_unused_categories(), study, name)
+        return _from_own_question(found, question)
     return _from_any_file(found), found.labels
 
 
@@ -47,7 +52,7 @@ class _Column:
 
     @cached_property
     def texts(self) -> list[str]:
-        return list(self.cells.cat.categories)
+        return self.cells.cat.categories.tolist()
 
     @cached_property
     def labels(self) -> Labels:
@@ -62,31 +67,39 @@ class _Column:
         return np.bincount(self.cells.cat.codes, minlength=len(self.texts))
 
     @cached_property
-    def own_codes(self) -> tuple[str, ...] | None:
-        """This column's codes for no answer, if the study file lists them."""
+    def numbers(self) -> Floats:
+        """Those written with nothing but digits, a sign and a point, and NaN for the rest."""
+        return plain_numbers(self.cells.cat.categories)
+
+    @cached_property
+    def has_label(self) -> Bools:
+        return np.asarray(self.cells.cat.categories.isin(list(self.labels)))
+
+    @cached_property
+    def worded(self) -> list[int]:
+        """The texts that are more than a bare number."""
+        return np.flatnonzero(np.isnan(self.numbers) | self.has_label).tolist()
+
+    @cached_property
+    def codes_in_study(self) -> tuple[str, ...] | None:
+        """This column's own codes for no answer, if the study file lists them."""
         listed = {match_key(key): codes for key, codes in self.study.data.missing_in.items()}
         return listed.get(match_key(self.name))
 
     @property
-    def is_regressor(self) -> bool:
-        analysis = self.study.analysis
-        return self.name in analysis.regressors and self.name not in analysis.categorical
+    def is_id(self) -> bool:
+        return self.name == self.study.analysis.clusters or self.name in self.study.analysis.blocks
 
     def by_row(self, values: np.ndarray) -> np.ndarray:
         return values[self.cells.cat.codes.to_numpy()]
 
-    def among(self, values: tuple[str, ...]) -> Bools:
+    def among(self, values: Sequence[str]) -> Bools:
         """The texts that are one of ``values``, as written or by their label."""
+        found = np.isin(self.numbers, [n for n in map(number, values) if n is not None])
         keys = {value_key(value) for value in values}
-        pairs = zip(self.keys, self.shown, strict=True)
-        return np.array(
-            [key in keys or bool(self.labels and value_key(label) in keys) for key, label in pairs],
-            dtype=bool,
-        )
-
-    @cached_property
-    def keys(self) -> list[str]:
-        return [value_key(text) for text in self.texts]
+        for i in self.worded:
+            found[i] = value_key(self.texts[i]) in keys or value_key(self.shown[i]) in keys
+        return found
 
     def mistake(self, wrong: Bools, problem: str) -> InputError:
         """About the first cell that is ``wrong``, whose text stands for ``{}``."""
@@ -94,9 +107,9 @@ class _Column:
         said = problem.replace("{}", quoted(self.cells.iloc[first]), 1)
         return self.table.mistake(self.cells.index[first], self.cells.name, said)
 
-    def count_as_missing(self, labels: list[str], n: int) -> None:
+    def count_as_missing(self, words: Sequence[str], n: int) -> None:
         if n:
-            kinds = f" ({listing(dict.fromkeys(labels), 4)})" if labels else ""
+            kinds = f" ({listing(dict.fromkeys(words), 4)})" if words else ""
             self.table.say(
                 f"in {quoted(self.name)}, {counted(n, 'value')}{kinds} counted as missing."
             )
@@ -108,17 +121,20 @@ def _from_own_question(column: _Column, question: Question) -> tuple[pd.Series, 
     values = np.array(naming.values(question.choices), dtype=float)
     labels = {f"{value:.0f}": label for value, label in zip(values, question.choices, strict=True)}
     is_number = name in analysis.numbers or (question.ordered and name not in analysis.categorical)
-    wanted = () if is_number else _values_named(column)
-    declined = [
-        label
-        for label in question.choices
-        if is_no_answer(column.table, -1, label)
-        and label not in NO_VALUE
-        and match_key(label) not in map(match_key, wanted)
-    ]
-    absent = np.isin(chosen, [question.choices.index(label) for label in declined])
+
+    declined = [c for c in question.choices if means_no_answer(c) and c not in NO_VALUE]
+    if is_number:
+        ends = {question.choices[0], question.choices[-1]} - set(declined)
+        declined += [choice for choice in sorted(ends) if may_mean_no_answer(choice)]
+    elif column.codes_in_study == ():
+        declined = []
+    else:
+        named = {match_key(value) for value in _values_named(column)}
+        declined = [choice for choice in declined if match_key(choice) not in named]
+    absent = np.isin(chosen, [question.choices.index(choice) for choice in declined])
     column.count_as_missing(declined, int(absent.sum()))
     chosen = np.where(absent, -1, chosen)
+
     if is_number:
         return pd.Series(np.append(values, np.nan)[chosen]), labels
     levels = pd.Categorical.from_codes(chosen, question.choices).remove_categories(declined)
@@ -127,49 +143,37 @@ def _from_own_question(column: _Column, question: Question) -> tuple[pd.Series, 
 
 def _from_any_file(column: _Column) -> pd.Series:
     analysis, name = column.study.analysis, column.name
-    must_be_number = name in analysis.numbers
-    is_id = name == analysis.clusters or name in analysis.blocks
-    if is_id:
-        column_ids(column.table, column.cells)  # refuses those that were rounded
-
     listed = column.among((*NO_VALUE, *_listed_codes(column)))
-    declined = np.array([is_no_answer(column.table, column.cells.name, t) for t in column.texts])
-    declined = declined.astype(bool) & ~listed
-    absent = listed | declined
-    is_labelled = bool(column.labels) and all(
-        text in column.labels for text in np.array(column.texts, object)[~absent]
-    )
-    could_be_number = must_be_number or not (is_labelled or name in analysis.categorical)
-    enters_as_number = must_be_number or (could_be_number and column.is_regressor)
+    declined = _declined(column) & ~listed
+    answered = ~listed & ~declined
 
-    numbers = np.array([number(text) for text in column.texts], dtype=float)
-    if enters_as_number:
-        numbers = _checked_numbers(column, absent)
-    is_plain = not np.isnan(numbers[~absent]).any()
-    is_number = is_plain and (enters_as_number or (could_be_number and not is_id))
-    if is_number and enters_as_number:
-        declined |= _unsure_off_the_scale(column, numbers, absent)
-        _refuse_suspect_codes(column, numbers, listed | declined)
-    else:
-        declined &= ~column.among(_values_named(column))
-    named = [
-        column.labels[t] for t in np.array(column.texts, object)[declined] if t in column.labels
-    ]
-    column.count_as_missing(named, int(column.counts[declined].sum()))
+    all_labelled = bool(column.labels) and column.has_label[answered].all()
+    is_categorical = all_labelled or name in analysis.categorical
+    if name in analysis.numbers or (name in analysis.regressors and not is_categorical):
+        found = _as_numbers(column, answered)
+        if found is not None:
+            _count_missing(column, np.isnan(found) & ~listed)
+            return pd.Series(column.by_row(found))
+
+    declined = _still_declined_as_categories(column, declined)
+    _count_missing(column, declined)
     absent = listed | declined
-    if is_number and not np.isnan(numbers[~absent]).any():
-        return pd.Series(column.by_row(np.where(absent, np.nan, numbers)))
-    return pd.Series(_categories(column, numbers, absent))
+    all_plain = not np.isnan(column.numbers[~absent]).any()
+    if all_plain and not (is_categorical or column.is_id):
+        return pd.Series(column.by_row(np.where(absent, np.nan, column.numbers)))
+    return pd.Series(_categories(column, absent))
+
+
+# Which cells are missing
 
 
 def _listed_codes(column: _Column) -> tuple[str, ...]:
     """The study file's codes. A vendor's 77 means "don't know" for a phrase, but not for age."""
-    if column.own_codes is not None:
-        return column.own_codes
+    if column.codes_in_study is not None:
+        return column.codes_in_study
     missing = column.study.data.missing
-    could_be_real = tuple(code for code in missing if (n := number(code)) is not None and n >= 0)
-    unlabelled = np.array([text not in column.labels for text in column.texts], dtype=bool)
-    doubtful = column.among(could_be_real) & unlabelled
+    could_be_real = [code for code in missing if (n := number(code)) is not None and n >= 0]
+    doubtful = column.among(could_be_real) & ~column.has_label
     if doubtful.any():
         raise column.mistake(
             doubtful,
@@ -179,71 +183,126 @@ def _listed_codes(column: _Column) -> tuple[str, ...]:
     return missing
 
 
-def _values_named(column: _Column) -> tuple[str, ...]:
-    """Values that the study file keeps or groups. Those are answers, whatever they are called."""
+def _declared(column: _Column) -> Bools:
+    declares = column.table.declares_missing
+    return np.array([declares(column.cells.name, text) for text in column.texts], dtype=bool)
+
+
+def _declined(column: _Column) -> Bools:
+    """What the file declares missing, and what says "refused" or the like."""
+    declined = _declared(column)
+    for i in column.worded:
+        declined[i] = is_no_answer(column.table, column.cells.name, column.texts[i])
+    return declined
+
+
+def _still_declined_as_categories(column: _Column, declined: Bools) -> Bools:
+    """The study file can make "Don't know" a category like any other."""
+    if column.codes_in_study == ():
+        declined = declined & _declared(column)
+    return declined & ~column.among(_values_named(column))
+
+
+def _values_named(column: _Column) -> list[str]:
+    """The values that the study file keeps or groups."""
     analysis = column.study.analysis
     named = list(analysis.keep.get(column.name, ()))
     for grouping in analysis.groups.values():
         if grouping.column == column.name:
             named += [value for values in grouping.levels.values() for value in values]
-    return tuple(named)
+    return named
 
 
-def _checked_numbers(column: _Column, absent: Bools) -> Floats:
-    """The numbers, with NaN for words. A few words among numbers must not make categories."""
+def _count_missing(column: _Column, missing: Bools) -> None:
+    words = [column.shown[i] for i in column.worded if missing[i]]
+    column.count_as_missing(words, int(column.counts[missing].sum()))
+
+
+# Numbers
+
+
+def _as_numbers(column: _Column, answered: Bools) -> Floats | None:
+    """Each text's number, or NaN for no answer. ``None`` for a covariate that holds words."""
     analysis, name = column.study.analysis, column.name
     surely_numbers = name in analysis.numeric or name == analysis.weights
-    numbers, doubtful = read_numbers(column.table, column.cells, absent, surely_numbers)
-    like_a_number = column.cells.cat.categories.str.fullmatch(r"\W*\d[\d\s.,]*\W*") & ~absent
-    mostly_numbers = column.counts[like_a_number].sum() > column.counts[~absent].sum() / 2
-    words = np.isnan(numbers) & ~absent
-    if words.any() and (name in analysis.numbers or mostly_numbers):
-        other_mend = (
-            "" if name in analysis.numbers else ", or the column under analysis.categorical"
-        )
+    numbers, doubtful = read_numbers(column.table, column.cells, ~answered, surely_numbers)
+    like_a_number = column.cells.cat.categories.str.fullmatch(r"\W*\d[\d\s.,]*\W*") & answered
+    mostly_numbers = column.counts[like_a_number].sum() > column.counts[answered].sum() / 2
+    must_be_numbers = name in analysis.numbers or mostly_numbers
+    if not must_be_numbers and np.isnan(numbers[answered]).any():
+        return None
+
+    answered = answered & ~_beside_the_scale(column, numbers, answered)
+    words = np.isnan(numbers) & answered
+    if words.any():
+        other = "" if name in analysis.numbers else ", or the column under analysis.categorical"
         raise column.mistake(
             words,
             "{} is not a plain number, in a column of numbers. Write it as in 1234.5, or list it "
-            f"under data.missing{other_mend}.",
+            f"under data.missing{other}.",
         )
-    if doubtful is not None and not words.any():
+    if doubtful is not None:
         raise column.mistake(np.arange(len(numbers)) == doubtful, two_ways(column.texts[doubtful]))
+    numbers = np.where(answered, numbers, np.nan)
+    _refuse_suspect_codes(column, numbers)
     return numbers
 
 
-def _unsure_off_the_scale(column: _Column, numbers: Floats, absent: Bools) -> Bools:
-    """ "Not sure" is a point of a rating if it lies among the others, and no answer beyond them."""
-    unsure = np.array([match_key(label) in _UNSURE for label in column.shown], dtype=bool) & ~absent
-    points = numbers[~absent & ~unsure]
-    if not len(points):
-        return np.zeros_like(unsure)
-    return unsure & ((numbers < points.min()) | (numbers > points.max()))
+def _beside_the_scale(column: _Column, numbers: Floats, answered: Bools) -> Bools:
+    """A value such as "Not sure" is a point of a rating only if it lies among the others."""
+    unsure = np.zeros(len(numbers), dtype=bool)
+    for i in column.worded:
+        unsure[i] = answered[i] and may_mean_no_answer(column.shown[i])
+    points = numbers[answered & ~unsure & ~np.isnan(numbers)]
+    lies_among = (numbers >= points.min(initial=np.inf)) & (numbers <= points.max(initial=-np.inf))
+    return unsure & ~lies_among
 
 
-def _refuse_suspect_codes(column: _Column, numbers: Floats, absent: Bools) -> None:
+def _past_the_end(column: _Column, numbers: Floats) -> Floats:
+    """Where only the ends of a rating have labels, the labelled numbers beyond its upper end."""
+    inner = numbers[~column.has_label & ~np.isnan(numbers)]
+    if not len(inner):
+        return inner
+    labelled = [number(code) for code, label in column.labels.items() if not means_no_answer(label)]
+    above = sorted(code for code in labelled if code is not None and code > inner.max())
+    return np.intersect1d(above[1:], numbers)
+
+
+def _refuse_suspect_codes(column: _Column, numbers: Floats) -> None:
     is_weight = column.name == column.study.analysis.weights
-    if column.own_codes is not None or is_weight:
+    if column.codes_in_study is not None or is_weight:
         return
-    codes = suspect_codes(numbers[~absent])
+    codes = np.union1d(suspect_codes(numbers[~np.isnan(numbers)]), _past_the_end(column, numbers))
     if len(codes):
         written = ", ".join(f"{code:.0f}" for code in codes)
         raise column.mistake(
-            np.isin(numbers, codes) & ~absent,
+            np.isin(numbers, codes),
             "{} lies far outside the column's other values, and may be a code for no answer. If it "
             f"is, put `missing_in: {{{column.name}: [{written}]}}` under data in the study file. "
             f"If it is real, put `missing_in: {{{column.name}: []}}`.",
         )
 
 
-def _categories(column: _Column, numbers: Floats, absent: Bools) -> pd.Categorical:
+# Categories
+
+
+def _categories(column: _Column, absent: Bools) -> pd.Categorical:
     """One level for all spellings of a value, shown in the commonest. Numbers are in order."""
+    if column.is_id:
+        ids = distinct_ids(column.table, column.cells).tolist()
+        keys = [match_key(each) for each in ids]
+        names = [column.labels.get(each, each) for each in ids]
+    else:
+        keys = [value_key(text) for text in column.texts]
+        names = [
+            shown if has_label or number(key) is None else key
+            for key, shown, has_label in zip(keys, column.shown, column.has_label, strict=True)
+        ]
     spelling: dict[str, str] = {}
-    for i in np.argsort(-column.counts, kind="stable"):
-        is_worded = column.labels or number(column.keys[i]) is None
-        shown = " ".join(column.shown[i].split()) if is_worded else column.keys[i]
-        spelling.setdefault(column.keys[i], shown)
-    levels = np.array([spelling[key] for key in column.keys], dtype=object)
+    for i in np.argsort(-column.counts, kind="stable").tolist():
+        spelling.setdefault(keys[i], " ".join(names[i].split()))
+    levels = np.array([spelling[key] for key in keys], dtype=object)
     levels[absent] = None
-    rank = np.nan_to_num(numbers, nan=np.inf)
-    order = sorted(np.flatnonzero(~absent), key=lambda i: (rank[i], levels[i]))
+    rank = np.nan_to_num(column.numbers, nan=np.inf).tolist()
+    order = sorted(np.flatnonzero(~absent).tolist(), key=lambda i: (rank[i], levels[i]))
     return pd.Categorical(column.by_row(levels), list(dict.fromkeys(levels[order])))

@@ -55,7 +55,8 @@ def _is_label_row(names: Row, row: Row, below: Sequence[Row]) -> bool:
     roles = {role_of(cell) for cell in row} - {None, "address", "finished"}  # these can be values
     repeats = sum(bool(cell) and cell == name for name, cell in zip(names, row, strict=True))
     names_qualtrics_columns = len(roles) >= 2 or (repeats >= 2 and bool(roles))
-    return names_qualtrics_columns or _has_words_over_numbers(row, below)
+    is_worded = names_qualtrics_columns or _has_words_over_numbers(row, below)
+    return is_worded and not looks_like_data(row, below)
 
 
 def _has_words_over_numbers(row: Row, below: Sequence[Row]) -> bool:
@@ -68,4 +69,4 @@ def _has_words_over_numbers(row: Row, below: Sequence[Row]) -> bool:
     words = {cell for cell in over_numbers if not means_no_answer(cell)}
     is_full = sum(bool(cell.strip()) for cell in row) >= NEARLY_FULL * len(row)
     all_words = not any(_NUMBER_OR_DATE.fullmatch(cell) for cell in words)
-    return is_full and all_words and len(words) >= 2 and not looks_like_data(row, below)
+    return is_full and all_words and len(words) >= 2

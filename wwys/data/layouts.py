@@ -122,23 +122,14 @@ def quotations(question: str) -> list[str]:
 def _refuse_misspelt_rows(table: Table, study: Study, found: dict[int, list[Place]]) -> None:
     """A phrase that one arm's matrix has, and another's nearly has, would be lost to that arm."""
     used = {place.column for places in found.values() for place in places}
-    for matrix in dict.fromkeys(place.matrix for places in found.values() for place in places):
-        spare = (
-            [
-                row
-                for row, column in zip(matrix.rows, matrix.columns, strict=True)
-                if column not in used
-            ]
-            if matrix
-            else []
-        )
+    matrices = [place.matrix for places in found.values() for place in places if place.matrix]
+    for matrix in dict.fromkeys(matrices):
+        rows = zip(matrix.rows, matrix.columns, strict=True)
+        spare = [row for row, column in rows if column not in used]
         for j, places in found.items():
             phrase = study.phrases.all[j]
-            if (
-                matrix
-                and all(place.matrix != matrix for place in places)
-                and (hint := near_miss(phrase, spare, 0.85))
-            ):
+            lacks_it = all(place.matrix != matrix for place in places)
+            if lacks_it and (hint := near_miss(phrase, spare, 0.85)):
                 raise InputError(
                     f"{table.source}: the matrix {matrix.id} has no row {quoted(phrase)}, as "
                     f"another does.{hint} Spell it alike in the export's row of labels."

@@ -10,6 +10,7 @@ from wwys.base.errors import InputError
 from wwys.base.text import quoted
 from wwys.data import cells
 from wwys.data.layouts import Place
+from wwys.data.repeats import is_start_time
 from wwys.numerics.arrays import Ints
 from wwys.numerics.wordsticks import MISSING
 from wwys.study import Study, naming
@@ -45,11 +46,13 @@ def widened(table: Table, study: Study) -> tuple[Table, list[Place]] | None:
             raise table.mistake(long.index[blank.argmax()], who, "the id is empty. Fill it in.")
         person = pd.factorize(column_ids(table, long[who]))[0]
         first = np.unique(person, return_index=True)[1]
-        wide = {i: _constant(table, long[i], person, first) for i in own if i != who}
-        wide |= {i: long[i].array[first] for i in (who, phrase, answer)}
-        given = cells.decode_answers(
-            table, long[answer], study, cells.answer_meanings(study, False)
-        )
+        # Each answer may have its own time, and the first stands for the respondent's.
+        varying = [who, phrase, answer, *(i for i in own if is_start_time(table.names[i]))]
+        wide = {i: _constant(table, long[i], person, first) for i in own if i not in varying}
+        wide |= {i: long[i].array[first] for i in varying}
+        meanings = cells.answer_meanings(study, False)
+        given = cells.decode_answers(table, long[answer], study, meanings)
+        cells.count_declined(table, [long[answer]], meanings)
         item = cells.decode_phrases(table, long[phrase], study, given != MISSING)
         rows = np.flatnonzero((given != MISSING) & (item != MISSING))
         if (
@@ -60,7 +63,8 @@ def widened(table: Table, study: Study) -> tuple[Table, list[Place]] | None:
                 phrase,
                 "this respondent has answered it before. Keep one.",
             )
-        # Each cell keeps its first spelling, to be read as a wide file's would be.
+        # Each cell keeps its first spelling, to be read as a wide file's would be. The space
+        # before it keeps it apart from the empty text of a phrase that has no row.
         texts = [*long[answer].cat.categories.map(lambda t: f" {t}"), ""]
         grid = np.full((len(first), len(study.phrases.all)), len(texts) - 1, np.int32)
         grid[person[rows], item[rows]] = long[answer].cat.codes.to_numpy()[rows]

@@ -1,5 +1,6 @@
 """Finding the matrix questions in an export, and the label of each row."""
 
+import html
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -12,13 +13,14 @@ _ROW_ID = re.compile(r"((?:\d+_)?QID\d+(?:#\d+)?)[_-]x?\d+")
 _LOOPED = re.compile(r"[AX]?\d+_(QID\d+|[A-Za-z][\w.]*)")  # SPSS and R put a letter first
 _NUMBERED = re.compile(r"(.+)_\d+(?:\.\d+)?")  # pandas adds .1 to a repeated name
 _NOT_A_ROW = re.compile(r"[ -]Text$|-TEXT$| - Display Order|- Selected Choice|^Timing\b")
-#: How other tools label a row of a matrix.
-_OTHER_FORMS = (
+# How other tools label a row of a matrix.
+_ROW = r"(?P<row>(?:[^\[\]]|\[[^\[\]]*\])+)"
+_IN_BRACKETS = (
     # Google Forms and LimeSurvey, which may put the column's code first
-    re.compile(r"(?:\w+\[\w+\]\. )?(?P<prompt>.*?\S)\s*\[(?P<row>[^\[\]]+)\]", re.DOTALL),
-    re.compile(r"\[(?P<row>[^\[\]]+)\] (?P<prompt>.+)", re.DOTALL),  # LimeSurvey, for SPSS
-    re.compile(r"(?P<prompt>.+?)(?::| >>) (?P<row>.+)", re.DOTALL),  # SoSci and Jotform
+    re.compile(rf"(?:\w+\[\w+\]\. )?(?P<prompt>.*?)\s*\[{_ROW}\]", re.DOTALL),
+    re.compile(rf"\[{_ROW}\] (?P<prompt>.+)", re.DOTALL),  # LimeSurvey, for SPSS
 )
+_AFTER_A_COLON = (re.compile(r"(?P<prompt>.+?)(?::| >>) (?P<row>.+)", re.DOTALL),)  # SoSci, Jotform
 
 
 @dataclass(frozen=True)
@@ -40,11 +42,17 @@ def find_matrices(table: Table) -> list[Matrix]:
         table = replace(table, labels=table.names)  # one header row, which may hold the questions
     found: list[Matrix] = []
     taken: set[int] = set()
-    for finder in (_loops, _of_qualtrics, _of_other_tools):
-        for matrix in finder(table):
-            if taken.isdisjoint(matrix.columns):
-                found.append(matrix)
-                taken.update(matrix.columns)
+    # A prompt may hold a dash or a colon of its own, so the surer marks are sought first.
+    candidates = [
+        *_loops(table),
+        *_of_other_tools(table, _IN_BRACKETS),
+        *_of_qualtrics(table),
+        *_of_other_tools(table, _AFTER_A_COLON),
+    ]
+    for matrix in candidates:
+        if taken.isdisjoint(matrix.columns):
+            found.append(matrix)
+            taken.update(matrix.columns)
     return _with_distinct_ids(sorted(found, key=lambda matrix: matrix.columns))
 
 
@@ -88,23 +96,24 @@ def _loops(table: Table) -> Iterator[Matrix]:
             yield Matrix(question, tag, prompt, rows, tuple(run))
 
 
-def _of_other_tools(table: Table) -> Iterator[Matrix]:
+def _of_other_tools(table: Table, forms: Sequence[re.Pattern[str]]) -> Iterator[Matrix]:
     if table.import_ids:
         return
     labels = ["" if _NOT_A_ROW.search(label) else label.strip() for label in table.labels]
-    for form in _OTHER_FORMS:
+    for form in forms:
         matches = {i: match for i, label in enumerate(labels) if (match := form.fullmatch(label))}
         prompts = {i: match["prompt"] for i, match in matches.items()}
         for prompt, neighbours in groupby(range(len(labels)), prompts.get):
             run = list(neighbours)
             if prompt is None or len(run) < 2:
                 continue
-            rows = [matches[i]["row"].strip() for i in run]
+            rows = [html.unescape(matches[i]["row"]).strip() for i in run]
             rest_of_prompt = _prompt_length(rows, ": ")
             rows = [row[rest_of_prompt:] for row in rows]
             for part in _until_a_row_repeats(rows):
-                tag = _shared_stem(table, run[part]) or prompt
-                yield Matrix(tag, tag, prompt, tuple(rows[part]), tuple(run[part]))
+                tag = _shared_stem(table, run[part]) or prompt or "untitled"
+                if len(run[part]) > 1:
+                    yield Matrix(tag, tag, prompt, tuple(rows[part]), tuple(run[part]))
 
 
 def _until_a_row_repeats(rows: list[str]) -> list[slice]:

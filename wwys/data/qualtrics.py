@@ -7,8 +7,9 @@ import pandas as pd
 
 from wwys.base.text import letters, match_key, number, quoted
 from wwys.data.no_answer import means_no_answer
-from wwys.numerics.arrays import Bools
+from wwys.numerics.arrays import Bools, Floats
 from wwys.tables import Table
+from wwys.tables.table import is_blank
 from wwys.tables.truth import truth_value
 
 PREVIEW, TEST, SPAM = "preview", "test response", "spam"
@@ -84,7 +85,7 @@ def unreal_rows(table: Table, frame: pd.DataFrame) -> dict[str, Bools]:
         status = np.array(by_text)[channel.cat.codes]
     if "status" in about:
         column = frame[about["status"]]
-        said = np.array([*map(_status_code, column.cat.categories)], float)[column.cat.codes]
+        said = _statuses(table, about, column)
         unknown = np.isnan(said) & (status == 0)
         if unknown.any():
             first = unknown.argmax()
@@ -102,7 +103,9 @@ def unfinished_rows(table: Table, frame: pd.DataFrame) -> Bools | None:
     if "finished" not in about:
         return None
     column = frame[about["finished"]]
-    by_text = [means_no_answer(text) or truth_value(text) for text in column.cat.categories]
+    # Rows that were pasted into an export have nothing here, and count as finished.
+    texts = column.cat.categories
+    by_text = [True if means_no_answer(text) else truth_value(text) for text in texts]
     finished = np.array(by_text, float)[column.cat.codes]
     if "progress" in about:
         progress = frame[about["progress"]]
@@ -113,6 +116,17 @@ def unfinished_rows(table: Table, frame: pd.DataFrame) -> Bools | None:
         problem = f"{quoted(column.iloc[first])} is neither true nor false. Write it as 1 or 0."
         raise table.mistake(column.index[first], column.name, problem)
     return finished == 0
+
+
+def _statuses(table: Table, about: dict[str, int], column: pd.Series) -> Floats:
+    """Each row's code, or NaN if it is unknown. Other tools' columns called status give zeros."""
+    codes = np.array([*map(_status_code, column.cat.categories)], float)[column.cat.codes]
+    if table.import_ids or {"channel", "finished"} & set(about):
+        return codes
+    has_normal_response = ((codes == 0) & ~is_blank(column)).any()
+    has_only_its_words = not (column.str.fullmatch(r"\d+").any() or np.isnan(codes).any())
+    is_like_qualtrics = "id" in about and (has_normal_response or has_only_its_words)
+    return codes if is_like_qualtrics else np.zeros(len(codes))
 
 
 def _status_code(text: str) -> float | None:

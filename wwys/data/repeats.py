@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from wwys.base.text import counted, letters, quoted
-from wwys.data.no_answer import NO_VALUE
+from wwys.data.no_answer import means_no_answer
 from wwys.data.qualtrics import about_columns
 from wwys.numerics.arrays import Bools, Ints
 from wwys.study import Study
@@ -12,9 +12,11 @@ from wwys.tables import Table
 from wwys.tables.dates import readings
 from wwys.tables.ids import column_ids
 
-_PANEL_IDS = ("PROLIFIC_PID", "workerId", "participantId")
-_START_NAMES = ("startdate", "starttime", "started", "datestarted", "timestamp", "zeitstempel")
-_NEVER_FILLED_IN = r"^\*+$|\{\{|\$\{|\[%|%\]"
+_START_NAMES = (
+    *("startdate", "starttime", "started", "datestarted", "timestamp", "datumgestartet"),
+    *("zeitstempel", "marcatemporal", "horodateur", "carimbodedatahora", "tijdstempel"),
+)
+_NOBODY = r"(?i)^(\*+|0|null|none|nan|undefined|n/?a|#n/a|<na>|-99|[.\-]|)$|\{\{|\$\{|\[%|%\]"
 
 
 class Repeats:
@@ -24,14 +26,14 @@ class Repeats:
         self.table, self.study, self.notes = table, study, list[str]()
         self.about = about_columns(table)
         self.panels = _panel_columns(table, study)
-        starts = [i for i, name in enumerate(table.names) if letters(name) in _START_NAMES]
+        starts = [i for i, name in enumerate(table.names) if is_start_time(name)]
         start = self.about.get("start", starts[0] if starts else None)
         #: The end tells two attempts apart where a spreadsheet dropped the seconds.
         self.clocks = [column for column in (start, self.about.get("end")) if column is not None]
 
     @property
     def columns(self) -> list[int]:
-        return [*self.panels, *self.clocks]
+        return [*self.panels, *self.clocks] if self.panels or self.about else []
 
     def later_attempts(self, frame: pd.DataFrame, id_column: int | None, exposed: Bools) -> Bools:
         """Every attempt but a person's first to reach the experiment."""
@@ -41,18 +43,30 @@ class Repeats:
         has_panel_ids = False
         for column in columns:
             ids = column_ids(self.table, frame[column])
-            real = ~(ids.isin(NO_VALUE) | ids.str.contains(_NEVER_FILLED_IN))
+            if column in self.panels:  # people type these, in either case
+                ids = ids.str.lower()
+            real = np.asarray(ids.str.count(_NOBODY) == 0)
             has_panel_ids |= column in self.panels and bool(real.any())
             rows = np.flatnonzero(real & ids.duplicated(keep=False) & ~again)
             rows = rows[~self._shared_by_a_crowd(ids[rows], column, len(frame))]
             if len(rows):
                 again[self._after_the_first(frame, rows, ids, exposed)] = True
+                self._say_what_was_assumed(column)
         named = self.study.data.panel_id or self.study.survey.panel.id
         if named and not has_panel_ids:
             self.notes.append(
                 f"No row has a panel id in {quoted(named)}, so repeat visits cannot be found."
             )
         return again
+
+    def _say_what_was_assumed(self, column: int) -> None:
+        if not (self.about or self.study.data.panel_id):
+            self.table.say(
+                f"{quoted(self.table.names[column])} was taken for a panel id, to find repeat "
+                "visits. If its repeats are meant, name a unique column under data.panel_id."
+            )
+        if not self.clocks:
+            self.table.say("it has no column StartDate, so a person's upper row counts as first.")
 
     def _shared_by_a_crowd(self, ids: pd.Index, column: int, rows: int) -> Bools:
         crowd = np.asarray(ids.map(ids.value_counts()) > max(5, rows / 10))
@@ -69,6 +83,9 @@ class Repeats:
     ) -> Ints:
         """Those of ``rows`` that come later, however the dates are read."""
         clocks = {column: time_readings(frame[column]) for column in self.clocks}
+        if self.clocks:
+            start = self.clocks[0]
+            self._refuse_unread(frame[start].iloc[rows], clocks[start][0][rows])
         verdicts = []
         for reading in (0, -1):
             order = pd.DataFrame({"unexposed": ~exposed[rows]}, index=rows)
@@ -87,6 +104,20 @@ class Repeats:
             )
         return verdicts[0]
 
+    def _refuse_unread(self, dates: pd.Series, times: pd.DatetimeIndex) -> None:
+        for row, text in dates[times.isna()].items():
+            if not means_no_answer(text):
+                raise self.table.mistake(
+                    row,
+                    dates.name,
+                    f"{quoted(text)} is no date and time that wwys can read, so this person's "
+                    "first attempt cannot be told. Write it as in 2025-03-31 14:05.",
+                )
+
+
+def is_start_time(name: str) -> bool:
+    return letters(name) in _START_NAMES
+
 
 def time_readings(column: pd.Series) -> list[pd.DatetimeIndex]:
     """Each row's time, by each way of reading the column's dates. The likeliest is first."""
@@ -97,7 +128,9 @@ def time_readings(column: pd.Series) -> list[pd.DatetimeIndex]:
 def _panel_columns(table: Table, study: Study) -> list[int]:
     if study.data.panel_id:
         return [table.require(study.data.panel_id, "data.panel_id")]
-    names = {letters(name) for name in (study.survey.panel.id, *_PANEL_IDS) if name}
+    found = [table.find_usual([name]) for name in ("PROLIFIC_PID", "Prolific ID", "workerId")]
+    # CloudResearch's name is taken only as it spells it: a participant_id is often a lab's own.
+    found += [table.find(name) for name in (study.survey.panel.id, "participantId") if name]
     # Where the study clusters by a person's id, that person's several rows are meant.
-    names -= {letters(study.analysis.clusters or "")}
-    return [i for i, name in enumerate(table.names) if letters(name) in names]
+    meant = table.find(study.analysis.clusters) if study.analysis.clusters else None
+    return [column for column in dict.fromkeys(found) if column is not None and column != meant]

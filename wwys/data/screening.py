@@ -1,5 +1,6 @@
 """Rows that are not real, consenting respondents, and flags on those that are."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -8,11 +9,11 @@ import pandas as pd
 from wwys.base.errors import InputError
 from wwys.base.text import listing, number, quoted
 from wwys.data import cells
+from wwys.data.no_answer import NO_VALUE
 from wwys.data.qualtrics import about_columns, unfinished_rows, unreal_rows
 from wwys.data.repeats import time_readings
 from wwys.data.variables import holds
 from wwys.numerics.arrays import Bools, Floats, Ints
-from wwys.numerics.wordsticks import MISSING
 from wwys.study import Study, naming
 from wwys.tables import Table
 
@@ -110,8 +111,9 @@ class Screen:
             wrong[column] = (chosen >= 0) & ~np.isin(chosen, right)
         for column, correct in self._checks.items():
             passed = self._matches(frame, column, correct, "data.checks")
-            skipped = cells.look_up(self.table, frame[column], {}) == MISSING
-            wrong[column] = ~passed & ~skipped
+            texts = frame[column].cat.categories
+            no_answer = [text for text in texts if self.table.declares_missing(column, text)]
+            wrong[column] = ~passed & ~self._is(frame, column, [*NO_VALUE, *no_answer])
         return wrong
 
     def _is(self, frame: pd.DataFrame, column: int | None, values: Sequence[str]) -> Bools:
@@ -129,7 +131,9 @@ class Screen:
     def _seconds(self, frame: pd.DataFrame) -> Floats:
         if "duration" in self.about:
             column = frame[self.about["duration"]]
-            by_text = [number(text, decimal_comma=True) for text in column.cat.categories]
+            # Durations are whole seconds, so a mark before three digits groups thousands.
+            texts = [re.sub(r"[.,\s'](?=\d{3}\b)", "", text) for text in column.cat.categories]
+            by_text = [number(text, decimal_comma=True) for text in texts]
             return np.array(by_text, dtype=float)[column.cat.codes.to_numpy()]
         start, end = times(self.table, frame, "start"), times(self.table, frame, "end")
         if not (start.second > 0).any():  # a spreadsheet dropped the seconds

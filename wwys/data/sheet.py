@@ -1,18 +1,17 @@
 """Every row of a data file, decoded, before anyone is left out for what they answered."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from wwys.base.errors import InputError
-from wwys.base.text import counted, listing, quoted
+from wwys.base.text import listing, quoted
 from wwys.data import cells, screening
 from wwys.data.decoding import decode_variable
 from wwys.data.layouts import Place, find_places, gather_answers, is_own_survey
 from wwys.data.long import widened
-from wwys.data.no_answer import is_no_answer
 from wwys.data.qualtrics import PREVIEW, TEST
 from wwys.data.repeats import Repeats
 from wwys.data.responses import count_exclusions, first_reason
@@ -60,7 +59,8 @@ def read_sheet(
 
     ``extra`` columns are loaded too.
     """
-    table, places = widened(table, study) or (table, find_places(table, study, partial))
+    wide = widened(table, study)
+    table, places = wide or (table, find_places(table, study, partial))
     own = is_own_survey(table, study)
     screen = screening.Screen(table, study, own)
     repeats = Repeats(table, study)
@@ -130,7 +130,8 @@ def read_sheet(
     if again.any():
         frame, arms, answers = frame[~again], arms[~again], answers[~again]
 
-    _count_declined(table, frame, places, meanings)
+    if wide is None:  # a long file has counted its own
+        cells.count_declined(table, [frame[place.column] for place in places], meanings)
     decoded = {
         name: decode_variable(table, frame[c], study, name, own) for name, c in variables.items()
     }
@@ -155,25 +156,6 @@ def read_sheet(
         exclusions=pd.concat(exclusions, ignore_index=True),
         notes=(*table.notes, *notes, *repeats.notes),
     )
-
-
-def _count_declined(
-    table: Table, frame: pd.DataFrame, places: list[Place], meanings: Mapping[str, int]
-) -> None:
-    """Answers such as "Refused", which count as missing though the study file does not say so."""
-    n = 0
-    for place in places:
-        column, labels = frame[place.column], table.value_labels.get(place.column, {})
-        for code, text in enumerate(column.cat.categories):
-            label = labels.get(text, text)
-            is_listed = cells.value_key(text) in meanings or cells.value_key(label) in meanings
-            if not is_listed and is_no_answer(table, place.column, text):
-                n += int((column.cat.codes == code).sum())
-    if n:
-        table.say(
-            f"{counted(n, 'answer')} to the phrases, such as “refused” or “don't know”, counted as "
-            "missing."
-        )
 
 
 def _randomized(

@@ -1,5 +1,6 @@
 """``add``: chosen phrases, into a study file."""
 
+import re
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,13 +8,15 @@ from pathlib import Path
 from wwys.base.errors import InputError
 from wwys.base.files import PathLike, read_text
 from wwys.base.output import replacing
-from wwys.base.text import match_key
-from wwys.data import cells
+from wwys.base.text import match_key, quoted
+from wwys.data.no_answer import NO_VALUE
 from wwys.study.loading import MAX_BYTES, parse_study
 from wwys.study.writing import with_phrases
 from wwys.tables import ReadOptions, open_table
 from wwys.tables.opening import refuse_unused_options
 from wwys.tables.truth import truth_value
+
+_TICKS = ("x", "×", "✓", "✔", "*", "ok", "keep")
 
 
 def add_phrases(
@@ -60,6 +63,12 @@ def _chosen(path: PathLike, options: ReadOptions) -> list[str]:
                 f'{path} needs the columns "phrase" and "keep", with an x beside each to add.'
             )
         frame = table.load([phrase, keep])
-    marks = cells.stripped(frame[keep])
-    marked = [bool(mark) and truth_value(mark) is not False for mark in marks]
-    return list(cells.stripped(frame[phrase])[marked])
+    chosen = []
+    for row, text, mark in frame[[phrase, keep]].itertuples():
+        mark = mark.strip()
+        is_kept = mark.lower() in _TICKS or truth_value(mark)
+        if is_kept is None and mark not in ("-", *NO_VALUE):
+            raise table.mistake(row, keep, f"{quoted(mark)} is unclear. Write x, or nothing.")
+        if is_kept:
+            chosen.append(re.sub(r"^'(?=[=+\-@])", "", text))  # our own guard against formulas
+    return chosen

@@ -23,6 +23,7 @@ from wwys.tables.table import HEAD_ROWS, Batch, Table
 
 BLOCK = 2**22  # bytes. A row must fit in one
 SEPARATORS = ",;\t|"
+FEWEST_SWALLOWED = 8  # separators in a cell. Fewer may be a list that someone typed
 
 _MEND = f"Save it as UTF-8 CSV, or name its encoding {how_to_say('encoding')}."
 
@@ -38,7 +39,7 @@ def read_delimited(path: Path, source: str, options: ReadOptions, room: int) -> 
     header = find_header(heads[separator], source)
     file = _Delimited(path, source, encoding, separator, header)
     table = Table(source, header.names, file.batches, labels=header.labels)
-    if encoding.startswith("utf"):
+    if encoding.startswith("utf") and not options.encoding:
         return table
     return replace(table, notes=[f"its text was read as {encoding}."])
 
@@ -76,23 +77,23 @@ class _Delimited:
         return len(self.header.names)
 
     def batches(self, positions: Sequence[int]) -> Iterator[Batch]:
-        # The last column is always read, because an unclosed quotation mark there hides rows.
-        wanted = [str(i) for i in dict.fromkeys([*positions, self.width - 1])]
         try:
-            for rows, cells in self._rows_in_order(wanted):
+            for rows, cells in self._rows_in_order():
                 first = int(np.searchsorted(rows, self.header.rows, "right"))
                 rows, cells = rows[first:], cells[first:]
-                self._refuse_swallowed_rows(rows, cells[wanted[-1]])
+                for column in cells.columns:
+                    self._refuse_swallowed_rows(rows, column)
                 if len(rows):
-                    yield rows, {i: cells[str(i)] for i in positions}
+                    yield rows, {i: cells.column(i) for i in positions}
         except pa.ArrowInvalid:
             raise InputError(
                 f"{self.source} has a row of over {BLOCK // 2**20} MB, which is the limit. Look "
                 "for a quotation mark that is never closed."
             ) from None
 
-    def _rows_in_order(self, wanted: list[str]) -> Iterator[tuple[pd.Index, pa.RecordBatch]]:
+    def _rows_in_order(self) -> Iterator[tuple[pd.Index, pa.RecordBatch]]:
         """Arrow sets aside rows with too few or too many cells. They are put back in place."""
+        names = [str(i) for i in range(self.width)]
         uneven: dict[int, str] = {}
 
         def set_aside(row: Any) -> str:
@@ -101,11 +102,11 @@ class _Delimited:
 
         def evened(rows: list[int]) -> pa.RecordBatch:
             mended = [self._evened(row, uneven.pop(row)) for row in rows]
-            columns = [pa.array([cells[int(i)] for cells in mended], pa.string()) for i in wanted]
-            return pa.record_batch(columns, names=wanted)
+            columns = [pa.array([cells[int(i)] for cells in mended], pa.string()) for i in names]
+            return pa.record_batch(columns, names=names)
 
         reading = arrow_csv.ReadOptions(
-            column_names=[str(i) for i in range(self.width)],
+            column_names=names,
             encoding="utf8" if self.encoding.startswith("utf-8") else self.encoding,
             use_threads=False,
             block_size=BLOCK,
@@ -117,7 +118,7 @@ class _Delimited:
             invalid_row_handler=set_aside,
         )
         converting = arrow_csv.ConvertOptions(
-            column_types=dict.fromkeys(wanted, pa.string()), include_columns=wanted
+            column_types=dict.fromkeys(names, pa.string()), check_utf8=False
         )
         done = 0
         with pa.input_stream(self.path) as file:
@@ -156,18 +157,16 @@ class _Delimited:
 
     def _refuse_swallowed_rows(self, rows: pd.Index, cells: pa.Array) -> None:
         """A stray quotation mark puts the rows after it into its cell."""
-        separators = self.width - 1
-        could_be_prose = self.separator != "\t" and self.width <= 3
-        least = 20 if could_be_prose else 1
-        suspect = pc.and_(
-            pc.match_substring(cells, "\n"),
-            pc.greater_equal(pc.count_substring(cells, self.separator), least * separators),
-        )
-        for i in np.flatnonzero(suspect.to_numpy(False)):
-            lines = cells[i].as_py().splitlines()[1:]
-            like_rows = sum(line.count(self.separator) == separators for line in lines)
-            if like_rows >= max(least, len(lines) / 2):
-                raise self._unclosed_quote(rows[i])
+        if not pc.match_substring(cells, "\n").true_count:
+            return
+        lines = pc.count_substring_regex(cells, r"[^\r\n]+").to_numpy()
+        separators = pc.count_substring(cells, self.separator).to_numpy()
+        as_in_prose = pc.count_substring(cells, f"{self.separator} ").to_numpy()
+        has_a_row_a_line = separators == (lines - 1) * (self.width - 1)
+        too_many_for_chance = separators >= (1 if self.separator == "\t" else FEWEST_SWALLOWED)
+        swallowed = has_a_row_a_line & too_many_for_chance & (as_in_prose < separators / 2)
+        if swallowed.any():
+            raise self._unclosed_quote(rows[swallowed.argmax()])
 
     def _unclosed_quote(self, row: int) -> InputError:
         return InputError(

@@ -30,6 +30,10 @@ def in_batches(frame: pd.DataFrame) -> Iterator[Batch]:
 
 
 def _as_arrow(column: pd.Series) -> pa.Array:
+    if isinstance(column.dtype, pd.SparseDtype):
+        column = column.sparse.to_dense()
+    if column.dtype == "float16":
+        column = column.astype(float)
     if column.dtype.kind in "iufbM" or pd.api.types.infer_dtype(column) == "string":
         cells = pa.array(column, from_pandas=True)
     elif isinstance(column.dtype, pd.CategoricalDtype):

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 from wwys.base.errors import InputError
 
@@ -32,7 +32,7 @@ def find_header(head: Sequence[Row], source: str) -> Header:
             break
         at = above
     for upper in (at - 1, at):
-        if upper >= 0 and _is_two_row_header(head[upper : upper + 3]):
+        if upper >= 0 and _is_two_row_header(head[upper:]):
             return _joined(head[upper], head[upper + 1], upper + 2)
     return Header(at + 1, list(head[at]))
 
@@ -51,14 +51,20 @@ def _first_full(rows: Sequence[Row]) -> int | None:
 
 def _is_two_row_header(rows: Sequence[Row]) -> bool:
     """As SurveyMonkey writes it: each question once, and under it the rows of its matrix."""
-    if len(rows) < 3 or not all(rows):
+    if len(rows) < 3 or not all(rows[:3]):
         return False
-    upper, lower, data = rows
+    upper, lower, *data = rows
     pairs = list(zip_longest(upper, lower, fillvalue=""))
-    first_column_runs_through = bool(upper[0] and not lower[0] and data[0])
+    first_column_runs_through = bool(upper[0] and not lower[0] and data[0][0])
     has_question = any(above and below for above, below in pairs)
     further_rows = sum(bool(below and not above) for above, below in pairs)
-    return first_column_runs_through and has_question and further_rows >= 2
+    if not (first_column_runs_through and has_question and further_rows >= 2):
+        return False
+    # Under a question of one column stands a word such as "Response", and no answer.
+    under_single = [
+        below if above and next_above else "" for (above, below), (next_above, _) in pairwise(pairs)
+    ]
+    return not looks_like_data(under_single, data)
 
 
 def _joined(upper: Row, lower: Row, rows: int) -> Header:

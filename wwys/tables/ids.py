@@ -14,8 +14,11 @@ from wwys.tables.table import Table, as_strings
 FEWEST_PADDED = 5  # ids. Fewer could all end in zeros by chance
 
 _INVISIBLE = " \t\r\n\xa0\u200b\u200e\u200f\u202a\u202c\ufeff"
-_SCIENTIFIC = r"^\d([.,]\d+)?[eE]\+\d\d$"
-_SHORTENED_BY_R = r"^\d(\.\d+)?e\+(0\d|1[0-4])$"  # R writes 100000 as 1e+05, and loses nothing
+_SCIENTIFIC = r"^\d([.,]\d+[eE]\+?|[eE]\+)\d{2,3}$"
+_SHORTENED_BY_R = r"^\d(\.\d*[1-9])?e\+(0\d|10)$"
+#: Excel keeps 15 digits of a number, and 6 once it has saved it as 1.14501E+11. By the digits kept,
+#: the shortest id that shows the loss.
+_PADDED = {15: 17, 6: 12}
 
 
 def as_ids(cells: pa.Array, mistake: Callable[[int, str], InputError]) -> pa.Array:
@@ -25,13 +28,13 @@ def as_ids(cells: pa.Array, mistake: Callable[[int, str], InputError]) -> pa.Arr
     """
     ids = pc.utf8_trim(as_strings(cells), _INVISIBLE)
     ids = pc.replace_substring_regex(ids, r"^(\d+)[.,]0$|^'([=+\-@].*)", r"\1\2")
-    ids = _rewritten(ids, _SHORTENED_BY_R, lambda text: f"{float(text):.0f}")
-    ids = _rewritten(
-        ids, r"\pM", lambda text: unicodedata.normalize("NFC", text)
-    )  # a Mac's accents
+    ids = _rewritten(ids, _SHORTENED_BY_R, _in_full)
+    ids = _rewritten(ids, r"\pM", lambda text: unicodedata.normalize("NFC", text))
+    ids = pc.if_else(pc.equal(ids, "NA"), "", ids)  # R's empty cell
     rounded = pc.match_substring_regex(ids, _SCIENTIFIC)
-    if _has_padding(ids):
-        rounded = pc.match_substring_regex(ids, r"^\d{17,}$")
+    for digits, shortest in _PADDED.items():
+        if _has_padding(ids, digits, shortest):
+            rounded = pc.greater_equal(pc.binary_length(ids), shortest)
     if rounded.true_count:
         first = pc.index(rounded, True).as_py()
         raise mistake(
@@ -85,11 +88,19 @@ def _rewritten(ids: pa.Array, pattern: str, rewrite: Callable[[str], str]) -> pa
     return pc.replace_with_mask(ids, matching, pa.array(new))
 
 
-def _has_padding(ids: pa.Array) -> bool:
-    """Whether long ids have 15 digits and then only zeros, as Excel's number format gives."""
-    long = pc.unique(ids.filter(pc.greater_equal(pc.binary_length(ids), 17)))
-    if len(long) < FEWEST_PADDED:
+def _in_full(text: str) -> str:
+    """R writes 100000 as 1e+05 where that is shorter, and loses nothing."""
+    full = f"{float(text):.0f}"
+    return full if len(text) < len(full) else text
+
+
+def _has_padding(ids: pa.Array, digits: int, shortest: int) -> bool:
+    """Whether the long ids have this many digits, and then only zeros."""
+    long = ids.filter(pc.greater_equal(pc.binary_length(ids), shortest))
+    if not pc.all(pc.ends_with(long, "00")).as_py():
         return False
-    padded = pc.match_substring_regex(long, r"^\d{15}0+$")
-    uses_all_fifteen = pc.match_substring_regex(long, r"^\d{14}[1-9]")
-    return padded.true_count == len(long) and uses_all_fifteen.true_count > len(long) / 2
+    long = pc.unique(long)
+    padded = pc.match_substring_regex(long, rf"^\d{{{digits}}}0+$")
+    uses_the_last_digit = pc.match_substring_regex(long, rf"^\d{{{digits - 1}}}[1-9]")
+    all_padded = padded.true_count == len(long) >= FEWEST_PADDED
+    return all_padded and uses_the_last_digit.true_count > len(long) / 2

@@ -33,7 +33,7 @@ def read_labelled(path: Path, source: str, options: ReadOptions, room: int) -> T
         stored = file.columns([about.column_names[i] for i in positions])
         frame = pd.DataFrame(index=range(1, len(stored) + 1))
         for i in positions:
-            frame[i] = as_text(stored[about.column_names[i]]).map(file.text)
+            frame[i] = as_text(stored[about.column_names[i]]).map(file.text, na_action=None)
             for text in frame[i].unique():
                 shown = value_labels.get(i, {}).get(text, text)
                 if _STRAY in shown:
@@ -64,7 +64,8 @@ class _LabelledFile:
         self.encoding = self._encoding(options.encoding)
 
     def text(self, value: object) -> str:
-        return cell_text(value).encode(_BYTES).decode(self.encoding, "replace")
+        raw = cell_text(value)
+        return raw if raw.isascii() else raw.encode(_BYTES).decode(self.encoding, "replace")
 
     def columns(self, names: list[str]) -> pd.DataFrame:
         """Codes that the file declares missing are kept, so that "don't know" is not a skip."""
@@ -80,6 +81,8 @@ class _LabelledFile:
 
     def declares_missing(self, column: int, text: str) -> bool:
         name = self.about.column_names[column]
+        if not (self.is_stata or name in self.about.missing_ranges):
+            return False
         is_text = self.about.readstat_variable_types[name] == "string"
         if self.is_stata:
             return not is_text and len(text) == 1 and text.isalpha()  # .a to .z

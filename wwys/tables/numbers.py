@@ -8,6 +8,8 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from wwys.base.text import number, quoted
 from wwys.numerics.arrays import Bools, Floats
@@ -24,6 +26,17 @@ _GROUPED = {
 _CHOICES = re.compile(r"(0|[1-9]\d?)(,[1-9]\d?)*")
 
 
+def plain_numbers(texts: pd.Index) -> Floats:
+    """The numbers that are written as programs write them, and NaN for every other text.
+
+    >>> plain_numbers(pd.Index([" 1.5", "1,5", "-2e3"])).tolist()
+    [1.5, nan, -2000.0]
+    """
+    cells = pc.utf8_trim_whitespace(pa.array(texts.to_numpy(object), pa.string()))
+    is_plain = pc.match_substring_regex(cells, r"^-?\d{1,100}(\.\d+)?([eE][+-]?\d\d?)?$")
+    return pc.if_else(is_plain, cells, None).cast(pa.float64()).to_numpy(False)
+
+
 def read_numbers(
     table: Table, column: pd.Series, absent: Bools, surely_numbers: bool = False
 ) -> tuple[Floats, int | None]:
@@ -32,10 +45,13 @@ def read_numbers(
     The doubtful one, if any, reads two ways, and the numbers must then not be used.
     ``absent`` marks the categories to pass over. ``surely_numbers`` rules out multiple choices.
     """
-    texts = [
-        "" if skip else text.strip()
-        for text, skip in zip(column.cat.categories, absent, strict=True)
-    ]
+    plain = np.where(absent, np.nan, plain_numbers(column.cat.categories))
+    all_plain = not np.isnan(plain[~absent]).any()
+    has_finer_decimals = (np.abs(plain - plain.round(3)) > 0).any()
+    if all_plain and has_finer_decimals and table.options.decimal_mark != ",":
+        return plain, None  # the quick way, for weights and other long columns
+
+    texts = column.cat.categories.str.strip().where(~absent, "").tolist()
     by_point, by_comma = (_values(texts, decimal) for decimal in ".,")
     stated = table.options.decimal_mark
     if stated:

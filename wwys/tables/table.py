@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from decimal import Decimal
 from functools import cached_property
 from pathlib import Path
 
@@ -60,7 +61,8 @@ class Table:
                 flat = as_strings(cells) if pa.types.is_nested(cells.type) else cells
                 parts[position].append(flat.dictionary_encode())
         index = rows[0].append(rows[1:]) if rows else pd.Index([], int)
-        texts = {position: as_categories(parts.pop(position)) for position in list(parts)}
+        with blaming(self.source):
+            texts = {position: as_categories(parts.pop(position)) for position in list(parts)}
         return pd.DataFrame(texts, index=index, copy=False).iloc[self.header_rows_below :]
 
     def filled_rows(self, positions: Sequence[int] | None = None) -> pd.DataFrame:
@@ -143,6 +145,8 @@ class Table:
         if not any(parts):
             return []
         stand_in = r"(?:[._ ]+|(?<!\d)|(?!\d))"  # or nothing, unless that would join two numbers
+        if re.search(r"[+%$€£<>=]", name):  # income% is not income
+            stand_in = "[._]+"
         pattern = stand_in.join(re.escape(part).replace("_", "[_ ]") for part in parts)
         return [i for i, known in enumerate(self.names) if re.fullmatch(pattern, known, re.I)]
 
@@ -193,9 +197,9 @@ def as_strings(cells: pa.Array) -> pa.Array:
     kind = cells.type
     if pa.types.is_dictionary(kind):
         return as_strings(cells.dictionary).take(cells.indices).fill_null("")
-    if pa.types.is_nested(kind) or pa.types.is_null(kind):
+    if pa.types.is_nested(kind) or pa.types.is_null(kind) or pa.types.is_duration(kind):
         return _as_python_writes(cells)
-    if pa.types.is_floating(kind) or pa.types.is_boolean(kind):
+    if pa.types.is_floating(kind) or pa.types.is_boolean(kind) or pa.types.is_decimal(kind):
         distinct = cells.dictionary_encode()
         return _as_python_writes(distinct.dictionary).take(distinct.indices).fill_null("")
     return cells.cast(pa.string()).fill_null("")
@@ -219,6 +223,8 @@ def cell_text(value: object) -> str:
     """
     if value is None or value is pd.NA or value is pd.NaT:
         return ""
+    if isinstance(value, Decimal):
+        return format(value.normalize(), "f")
     if not isinstance(value, float | np.floating):
         return str(value)
     if np.isnan(value):

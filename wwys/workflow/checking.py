@@ -61,6 +61,11 @@ class Check:
         if self.problems:
             return [f"Problem: {problem}" for problem in self.problems]
         phrases = "respondents got the fixed phrases and the right number of others"
+        if attrition_notes(self.quality):
+            return [
+                "The contexts lost different shares of their respondents, which can bias the "
+                f"effects. No fault was found in the rest: assignment looks right, and {phrases}."
+            ]
         if self.shows_attrition:
             return [f"The design is working: the arms are balanced, and {phrases}."]
         return [

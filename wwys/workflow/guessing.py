@@ -37,7 +37,9 @@ _STRENGTH = {"definitely": 3, "probably": 1}
 _MIDDLE = re.compile(r"\b(might|maybe|neither|unsure|sometimes)\b", re.IGNORECASE)
 _UNKNOWN = re.compile(r"\b(don['’]?t|do not) know|never heard|unfamiliar", re.IGNORECASE)
 _WOULD_SAY = re.compile(r"(i )?((definitely|probably) )?would(n['’]t| not)? (say|use)( it| this)?")
-_CODE = re.compile(r"(AO?|SQ)?-?\d+([.,]0)?")  # LimeSurvey's are A1 and SQ001
+_CODE = re.compile(r"(AO?)?-?\d+([.,]0)?")  # LimeSurvey's are A1 and AO01
+_ROW_CODE = re.compile(r"[A-Za-z]*\d\w*")  # such as SQ001
+_NO_ARM = re.compile(r"(?<![a-z])(age|ethnic|income|race|occupation|alter)", re.IGNORECASE)
 
 
 def guess_study(export: TableLike, options: ReadOptions) -> tuple[dict[str, Any], list[str]]:
@@ -48,10 +50,17 @@ def guess_study(export: TableLike, options: ReadOptions) -> tuple[dict[str, Any]
     real = ~np.logical_or.reduce(list(unreal_rows(table, frame).values()))
     frame = frame[real] if real.any() else frame
     slants = load_calibration(BANK).slants
-    guess = _Guess(table, frame, phrase_matrices(table, frame, slants))
+    found = phrase_matrices(table, frame, slants)
+    guess = _Guess(table, frame, found.chosen, found.is_one_an_arm)
     guess.data |= {key: value for key, value in asdict(options).items() if value}
     guess.find_respondents()
     phrases = guess.phrases(slants)
+    if found.alike:
+        starts = listing(table.names[matrix.columns[0]] for matrix in found.alike)
+        guess.to_check.append(
+            f"Other questions have the same answers, in the columns that start at {starts}. If "
+            "they hold phrases too, add their rows under phrases, and remove data.matrices."
+        )
     scale = guess.scale()
     contexts = guess.contexts()
     friends = [name for name, text in contexts.items() if "friend" in f"{name} {text}".lower()]
@@ -74,6 +83,7 @@ class _Guess:
     table: Table
     frame: pd.DataFrame
     matrices: list[Matrix]
+    is_one_an_arm: bool
     data: dict[str, Any] = field(default_factory=dict)
     to_check: list[str] = field(default_factory=list)
 
@@ -105,6 +115,9 @@ class _Guess:
         given = given[given.any(axis=1)]
         most_saw_all = given.sum(axis=1).mode().max() == given.shape[1]
         fixed = [row for row in given if most_saw_all or given[row].mean() > NEARLY_EVERYONE]
+        most_drew_none = given.drop(columns=fixed).sum(axis=1).mode().max() == 0
+        if most_drew_none:
+            fixed = list(given)
         phrases: dict[str, Any] = {"fixed": fixed}
         if pool := [row for row in given if row not in fixed]:
             phrases |= {"pool": pool, "sample": int(given[pool].sum(axis=1).mode().max())}
@@ -117,7 +130,7 @@ class _Guess:
     def _phrases_of(self, matrix: Matrix) -> tuple[str, ...]:
         """The matrix's rows. Where the reader is to find them goes under ``data``."""
         names = [self.table.names[column] for column in matrix.columns]
-        rows_are_codes = all(stem(row) or _CODE.fullmatch(row) for row in matrix.rows)
+        rows_are_codes = all(stem(row) or _ROW_CODE.fullmatch(row) for row in matrix.rows)
         is_worded_alone = matrix.id != UNMARKED and not rows_are_codes
         if is_worded_alone or len(self.matrices) > 1:
             self.data.setdefault("matrices", []).append(matrix.id)
@@ -161,11 +174,12 @@ class _Guess:
         return sorted(labels, key=lambda label: _willingness(label) or 0)
 
     def contexts(self) -> dict[str, str]:
-        if len(self.matrices) > 1:
+        if self.is_one_an_arm:
             return self._context_of_each_matrix()
         for column in self._columns_named_like_arms():
             labels = self.table.value_labels.get(column, {})
-            counts = column_ids(self.table, self.frame[column]).value_counts()
+            values = pd.Series(column_ids(self.table, self.frame[column]))
+            counts = values.groupby(values.map(match_key)).transform("first").value_counts()
             counts = counts.drop([*NO_VALUE], errors="ignore")
             # Arms are few and large. Anything else might be what respondents typed.
             are_few = 2 <= len(counts) <= MOST_ARMS
@@ -173,7 +187,8 @@ class _Guess:
                 name = self.table.names[column]
                 self.data["context"] = name
                 self.to_check.append(
-                    f"The contexts are the values of {quoted(name)}. Give each its wording."
+                    f"The contexts are the values of {quoted(name)}. Make sure that it was "
+                    "assigned at random, and give each context its wording."
                 )
                 arms = [labels.get(value, value) for value in sorted(counts.index)]
                 return {arm: arm for arm in arms}
@@ -189,7 +204,8 @@ class _Guess:
         contexts, self.data["matrices"] = {}, {}
         for position, matrix in enumerate(self.matrices, start=1):
             name = f"context {position}" if " " in matrix.id else matrix.id
-            contexts[name] = " ".join(matrix.prompt[shared:].split()) or name
+            wording = " ".join(matrix.prompt[shared:].split())
+            contexts[name] = wording if wording and len(set(prompts)) > 1 else name
             self.data["matrices"][matrix.id] = name
         self.to_check.append("Each matrix was taken for one context. You may rename the contexts.")
         return contexts
@@ -200,6 +216,7 @@ class _Guess:
         piped = re.findall(r"\[Field-([^\]]+)\]", self.matrices[0].prompt)
         asked = {names[i] for i, known in enumerate(import_ids) if known.startswith("QID")}
         alike = [name for name in names if _ARM_NAMES.search(name) and name not in asked]
+        alike = [name for name in alike if not _NO_ARM.search(name)]
         columns = [names.index(name) for name in [*piped, *alike] if names.count(name) == 1]
         spoken_for = {*about_columns(self.table).values(), *self.columns}
         return [column for column in columns if column not in spoken_for]

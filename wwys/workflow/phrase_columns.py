@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -21,8 +22,15 @@ MOST_ANSWERS = 11
 UNMARKED = ""  #: the id of columns that belong together, though the file marks them as no matrix
 
 
-def phrase_matrices(table: Table, frame: pd.DataFrame, known: Collection[str]) -> list[Matrix]:
-    """The likeliest matrix, and any with its rows that other respondents answered.
+@dataclass(frozen=True)
+class PhraseMatrices:
+    chosen: list[Matrix]
+    is_one_an_arm: bool  #: or else all of them were put to the same people
+    alike: list[Matrix]  #: others with the same answers, which may hold more phrases
+
+
+def phrase_matrices(table: Table, frame: pd.DataFrame, known: Collection[str]) -> PhraseMatrices:
+    """The likeliest matrix, with its twin in each other arm or else its further pages.
 
     ``known`` has the ``match_key`` of phrases that other studies asked.
     """
@@ -40,20 +48,51 @@ def phrase_matrices(table: Table, frame: pd.DataFrame, known: Collection[str]) -
             "file under data: in the study file."
         )
 
-    def merit(matrix: Matrix) -> tuple[bool, int, bool, int]:
-        is_about_saying = bool(re.search(r"\b(say|use)\b", " ".join(answers[matrix]), re.I))
+    def is_about_saying(matrix: Matrix) -> bool:
+        return bool(re.search(r"\b(say|use)\b", " ".join(answers[matrix]), re.IGNORECASE))
+
+    def merit(matrix: Matrix) -> tuple[bool, int, bool, bool, int]:
         known_phrases = sum(match_key(row) in known for row in matrix.rows)
-        return is_about_saying, known_phrases, matrix.id != UNMARKED, len(matrix.rows)
+        is_graded = len(answers[matrix]) > 2
+        is_marked = matrix.id != UNMARKED
+        return is_about_saying(matrix), known_phrases, is_graded, is_marked, len(matrix.rows)
 
     best = max(candidates, key=merit)
-    chosen, taken = [best], who_answered(frame, best.columns)
-    for matrix in candidates if best.id != UNMARKED else ():
+    _refuse_a_column_an_answer(table, best, answers[best])
+    chosen = [best]
+    if best.id != UNMARKED:
+        chosen += _in_other_arms(frame, best, [m for m in candidates if m.id != UNMARKED])
+    is_one_an_arm = len(chosen) > 1
+    alike = [
+        matrix
+        for matrix in candidates
+        if matrix not in chosen and len(answers[matrix] & answers[best]) > len(answers[best]) / 2
+    ]
+    if is_about_saying(best) and best.id != UNMARKED and not is_one_an_arm:
+        chosen += [m for m in alike if m.id != UNMARKED and set(m.rows).isdisjoint(best.rows)]
+    chosen.sort(key=lambda matrix: matrix.columns)
+    return PhraseMatrices(chosen, is_one_an_arm, [m for m in alike if m not in chosen])
+
+
+def _in_other_arms(frame: pd.DataFrame, best: Matrix, candidates: list[Matrix]) -> list[Matrix]:
+    """Matrices with its rows that other respondents answered."""
+    found, taken = [], who_answered(frame, best.columns)
+    for matrix in candidates:
         who = who_answered(frame, matrix.columns)
         has_its_rows = len(set(matrix.rows) & set(best.rows)) > len(best.rows) / 2
-        if has_its_rows and matrix.id != UNMARKED and not (who & taken).any():
-            chosen.append(matrix)
+        if has_its_rows and not (who & taken).any():
+            found.append(matrix)
             taken = taken | who
-    return sorted(chosen, key=lambda matrix: matrix.columns)
+    return found
+
+
+def _refuse_a_column_an_answer(table: Table, matrix: Matrix, answers: set[str]) -> None:
+    endings = tuple(f" - {answer}" for answer in answers)
+    if sum(row.endswith(endings) for row in matrix.rows) > len(matrix.rows) / 2:
+        raise InputError(
+            f"{table.source} has a column for each answer to each row, as SurveyMonkey writes when "
+            "Columns is set to Expanded. Export it again with Columns set to Condensed."
+        )
 
 
 def answers_in(table: Table, frame: pd.DataFrame, columns: Collection[int]) -> set[str]:
@@ -80,7 +119,10 @@ def _unmarked_matrices(table: Table, frame: pd.DataFrame, marked: list[Matrix]) 
         is_free = bool(name) and column not in spoken_for
         has_few_values = frame[column].nunique() <= 2 * MOST_ANSWERS
         if not (is_free and has_few_values):
-            runs.append([])
+            # SoSci can put each row's reaction time between the rows of a question.
+            is_within_question = bool(runs[-1] and _question_code(table.names[runs[-1][-1]]))
+            if not is_within_question:
+                runs.append([])
             continue
         own = {match_key(answer) for answer in answers_in(table, frame, [column])}
         if runs[-1] and not _continues(table.names[runs[-1][-1]], shared, name, own):
