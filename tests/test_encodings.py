@@ -48,6 +48,12 @@ def test_another_encoding_is_refused_until_it_is_named(tmp_path, encoding):
     assert words_in(file, encoding=encoding) == WORDS[encoding]
 
 
+def test_a_macs_one_accent_is_not_taken_for_a_capital(tmp_path):
+    (file := tmp_path / "a.csv").write_text(text_of(["café", "thé", "Québec"]), "mac-roman")
+    with pytest.raises(wwys.InputError, match="café"):
+        words_in(file)
+
+
 @pytest.mark.parametrize("words", WESTERN, ids=lambda words: words[0])
 def test_windows_western_is_read_and_said(tmp_path, caplog, words):
     (file := tmp_path / "a.csv").write_text(text_of(words), "cp1252")

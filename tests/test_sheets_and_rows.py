@@ -118,6 +118,12 @@ def test_nor_do_they_swallow_rows_in_an_unused_column(frame, study, tmp_path, se
         wwys.read_responses(study, tmp_path / "a.csv")
 
 
+def test_nor_does_one_swallow_the_last_row(tmp_path):
+    (tmp_path / "a.csv").write_text('id,group,note\n1,a,x\n2,b,"y\n3,a,z\n')
+    with pytest.raises(wwys.InputError, match="row 3 has a quotation mark"):
+        wwys.inspect(tmp_path / "a.csv")
+
+
 def test_a_comment_of_two_lines_with_commas_is_only_a_comment(frame, study, tmp_path):
     frame[:9].assign(comment="I like\n" + "this, " * 10).to_csv(tmp_path / "a.csv", index=False)
     assert len(wwys.read_responses(study, tmp_path / "a.csv")) == 9

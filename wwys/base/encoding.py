@@ -35,6 +35,7 @@ _TYPOGRAPHY = re.compile(
     rb"|(?<![a-z])%b|%b(?![a-z])" % (_MARK, _MARK),
     re.IGNORECASE,
 )
+_MAC_LETTER = re.compile(rb"[a-z][\x8a\x8e\x9f]")  # ä, é and ü, which Western has as Š, Ž and Ÿ
 
 
 def encoding_of(blocks: Iterable[bytes], source: str, mend: str, stated: str | None = None) -> str:
@@ -67,8 +68,11 @@ def encoding_of(blocks: Iterable[bytes], source: str, mend: str, stated: str | N
 
     least = WESTERN_MARGIN * guesses[0]["confidence"]
     likely = [guess["encoding"] or best for guess in guesses if guess["confidence"] >= least]
-    if not all(differs(sample, encoding) for encoding in likely):
+    could_be_western = not all(differs(sample, encoding) for encoding in likely)
+    if could_be_western and len(_MAC_LETTER.findall(sample)) <= len(worded) / 4:
         return WESTERN
+    if could_be_western:
+        best = "mac-roman"
     example = next(cell for cell in worded if differs(cell, best))
     raise InputError(
         f"{source} is not UTF-8, and its encoding cannot be told for sure. In {best} it has "

@@ -77,19 +77,24 @@ class _Delimited:
         return len(self.header.names)
 
     def batches(self, positions: Sequence[int]) -> Iterator[Batch]:
+        fewest = 1 if self.separator == "\t" else FEWEST_SWALLOWED
+        last_cell = None
         try:
             for rows, cells in self._rows_in_order():
                 first = int(np.searchsorted(rows, self.header.rows, "right"))
                 rows, cells = rows[first:], cells[first:]
                 for column in cells.columns:
-                    self._refuse_swallowed_rows(rows, column)
+                    self._refuse_swallowed_rows(rows, column, fewest)
                 if len(rows):
+                    last_cell = rows[-1:], cells.columns[-1][-1:]
                     yield rows, {i: cells.column(i) for i in positions}
         except pa.ArrowInvalid:
             raise InputError(
                 f"{self.source} has a row of over {BLOCK // 2**20} MB, which is the limit. Look "
                 "for a quotation mark that is never closed."
             ) from None
+        if last_cell:  # a quotation mark that is never closed ends here
+            self._refuse_swallowed_rows(*last_cell, fewest=1)
 
     def _rows_in_order(self) -> Iterator[tuple[pd.Index, pa.RecordBatch]]:
         """Arrow sets aside rows with too few or too many cells. They are put back in place."""
@@ -155,7 +160,7 @@ class _Delimited:
             )
         return [*cells, *[""] * self.width][: self.width]
 
-    def _refuse_swallowed_rows(self, rows: pd.Index, cells: pa.Array) -> None:
+    def _refuse_swallowed_rows(self, rows: pd.Index, cells: pa.Array, fewest: int) -> None:
         """A stray quotation mark puts the rows after it into its cell."""
         if not pc.match_substring(cells, "\n").true_count:
             return
@@ -163,8 +168,7 @@ class _Delimited:
         separators = pc.count_substring(cells, self.separator).to_numpy()
         as_in_prose = pc.count_substring(cells, f"{self.separator} ").to_numpy()
         has_a_row_a_line = separators == (lines - 1) * (self.width - 1)
-        too_many_for_chance = separators >= (1 if self.separator == "\t" else FEWEST_SWALLOWED)
-        swallowed = has_a_row_a_line & too_many_for_chance & (as_in_prose < separators / 2)
+        swallowed = has_a_row_a_line & (separators >= fewest) & (as_in_prose < separators / 2)
         if swallowed.any():
             raise self._unclosed_quote(rows[swallowed.argmax()])
 

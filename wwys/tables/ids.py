@@ -18,7 +18,7 @@ _SCIENTIFIC = r"^\d([.,]\d+[eE]\+?|[eE]\+)\d{2,3}$"
 _SHORTENED_BY_R = r"^\d(\.\d*[1-9])?e\+(0\d|10)$"
 #: Excel keeps 15 digits of a number, and 6 once it has saved it as 1.14501E+11. By the digits kept,
 #: the shortest id that shows the loss.
-_PADDED = {15: 17, 6: 12}
+_PADDED = {15: 16, 6: 12}
 
 
 def as_ids(cells: pa.Array, mistake: Callable[[int, str], InputError]) -> pa.Array:
@@ -97,7 +97,7 @@ def _in_full(text: str) -> str:
 def _has_padding(ids: pa.Array, digits: int, shortest: int) -> bool:
     """Whether the long ids have this many digits, and then only zeros."""
     long = ids.filter(pc.greater_equal(pc.binary_length(ids), shortest))
-    if not pc.all(pc.ends_with(long, "00")).as_py():
+    if not pc.all(pc.ends_with(long, "0")).as_py():
         return False
     long = pc.unique(long)
     padded = pc.match_substring_regex(long, rf"^\d{{{digits}}}0+$")
