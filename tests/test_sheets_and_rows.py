@@ -156,9 +156,10 @@ def test_short_and_padded_rows_keep_their_place(tmp_path_factory, widths):
     rows = [[str(i), "b", "c", "d", "", ""][:width] for i, width in enumerate([4] * 40 + widths)]
     file = tmp_path_factory.getbasetemp() / "uneven.csv"
     file.write_text("w,x,y,z\n" + "\n".join(map(",".join, rows)))
-    with open_table(file) as table, pytest.MonkeyPatch.context() as patch:
-        patch.setattr(delimited, "BLOCK", 64)
-        found = table.load([0, 2])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(delimited, "CORPUS_BLOCK", 64)
+        with open_table(file, corpus=True) as table:
+            found = table.load([0, 2])
     assert list(found.index) == list(range(2, len(rows) + 2))
     assert found.to_numpy().tolist() == [[row[0], [*row, "", ""][2]] for row in rows]
 

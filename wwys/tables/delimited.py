@@ -22,13 +22,14 @@ from wwys.tables.options import ReadOptions, how_to_say
 from wwys.tables.table import HEAD_ROWS, Batch, Table
 
 BLOCK = 2**22  # bytes. A row must fit in one
+CORPUS_BLOCK = 2**24  # larger, since each distinct word is cleaned once a block
 SEPARATORS = ",;\t|"
 FEWEST_SWALLOWED = 8  # separators in a cell. Fewer may be a list that someone typed
 
 _MEND = f"Save it as UTF-8 CSV, or name its encoding {how_to_say('encoding')}."
 
 
-def read_delimited(path: Path, source: str, options: ReadOptions, room: int) -> Table:
+def read_delimited(path: Path, source: str, options: ReadOptions, room: int, corpus: bool) -> Table:
     encoding = encoding_of(_blocks(path, source, room), source, _MEND, options.encoding)
     text = decoded(_blocks(path, source, room), encoding, source, _MEND)
     start = next(text, "").removeprefix("\ufeff")
@@ -37,7 +38,7 @@ def read_delimited(path: Path, source: str, options: ReadOptions, room: int) -> 
     heads = {separator: _first_rows(start, separator) for separator in SEPARATORS}
     separator = max(heads, key=lambda each: _regularity(heads[each]))
     header = find_header(heads[separator], source)
-    file = _Delimited(path, source, encoding, separator, header)
+    file = _Delimited(path, source, encoding, separator, header, CORPUS_BLOCK if corpus else BLOCK)
     table = Table(source, header.names, file.batches, labels=header.labels)
     if encoding.startswith("utf") and not options.encoding:
         return table
@@ -54,7 +55,7 @@ def _blocks(path: Path, source: str, room: int) -> Iterator[bytes]:
 
 
 def _first_rows(text: str, separator: str, count: int = HEAD_ROWS) -> list[list[str]]:
-    csv.field_size_limit(max(csv.field_size_limit(), 2 * BLOCK))
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * CORPUS_BLOCK))
     return list(islice(csv.reader(io.StringIO(text, newline=""), delimiter=separator), count))
 
 
@@ -71,6 +72,7 @@ class _Delimited:
     encoding: str
     separator: str
     header: Header
+    block: int
 
     @property
     def width(self) -> int:
@@ -90,7 +92,7 @@ class _Delimited:
                     yield rows, {i: cells.column(i) for i in positions}
         except pa.ArrowInvalid:
             raise InputError(
-                f"{self.source} has a row of over {BLOCK // 2**20} MB, which is the limit. Look "
+                f"{self.source} has a row of over {self.block // 2**20} MB, which is the limit. Look "
                 "for a quotation mark that is never closed."
             ) from None
         if last_cell:  # a quotation mark that is never closed ends here
@@ -114,7 +116,7 @@ class _Delimited:
             column_names=names,
             encoding="utf8" if self.encoding.startswith("utf-8") else self.encoding,
             use_threads=False,
-            block_size=BLOCK,
+            block_size=self.block,
         )
         parsing = arrow_csv.ParseOptions(
             delimiter=self.separator,
@@ -162,8 +164,11 @@ class _Delimited:
 
     def _refuse_swallowed_rows(self, rows: pd.Index, cells: pa.Array, fewest: int) -> None:
         """A stray quotation mark puts the rows after it into its cell."""
-        if not pc.match_substring(cells, "\n").true_count:
+        all_the_text = cells.buffers()[2]
+        if all_the_text is None or b"\n" not in all_the_text.to_pybytes():
             return
+        has_line_break = pc.match_substring(cells, "\n")
+        rows, cells = rows[has_line_break.to_numpy(False)], cells.filter(has_line_break)
         lines = pc.count_substring_regex(cells, r"[^\r\n]+").to_numpy()
         separators = pc.count_substring(cells, self.separator).to_numpy()
         as_in_prose = pc.count_substring(cells, f"{self.separator} ").to_numpy()

@@ -57,7 +57,7 @@ def open_table(
             file = path
             if path.suffix.lower() == ".zip":
                 file = _unzip(path, stack.enter_context(temporary_folder()))
-            found = _read(file, str(path), options, merit, room)
+            found = _read(file, str(path), options, merit, room, corpus)
         table = replace(found, path=path, options=options, notes=[])
         for choice in found.notes:
             table.say(choice)
@@ -73,7 +73,9 @@ def refuse_unused_options(options: ReadOptions, sources: Iterable[object]) -> No
         raise InputError("An encoding is named, but no file is a text file. Leave that option out.")
 
 
-def _read(file: Path, source: str, options: ReadOptions, merit: Merit, room: int) -> Table:
+def _read(
+    file: Path, source: str, options: ReadOptions, merit: Merit, room: int, corpus: bool
+) -> Table:
     kind = file.suffix.lower()
     if kind in WORKBOOKS:
         if zipfile.is_zipfile(file):
@@ -87,7 +89,7 @@ def _read(file: Path, source: str, options: ReadOptions, merit: Merit, room: int
         from wwys.tables.parquet import read_parquet
 
         return read_parquet(file, source, room)
-    return read_delimited(file, source, options, room)
+    return read_delimited(file, source, options, room, corpus)
 
 
 def _members(path: Path, source: str) -> list[str]:

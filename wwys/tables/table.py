@@ -202,6 +202,8 @@ def as_strings(cells: pa.Array) -> pa.Array:
     if pa.types.is_floating(kind) or pa.types.is_boolean(kind) or pa.types.is_decimal(kind):
         distinct = cells.dictionary_encode()
         return _as_python_writes(distinct.dictionary).take(distinct.indices).fill_null("")
+    if pa.types.is_timestamp(kind):
+        cells = cells.cast(pa.timestamp(kind.unit))  # in UTC, which is far quicker to write
     return cells.cast(pa.string()).fill_null("")
 
 
