@@ -92,8 +92,8 @@ class _Delimited:
                     yield rows, {i: cells.column(i) for i in positions}
         except pa.ArrowInvalid:
             raise InputError(
-                f"{self.source} has a row of over {self.block // 2**20} MB, which is the limit. Look "
-                "for a quotation mark that is never closed."
+                f"{self.source} has a row of over {self.block // 2**20} MB, which is the limit. "
+                "Look for a quotation mark that is never closed."
             ) from None
         if last_cell:  # a quotation mark that is never closed ends here
             self._refuse_swallowed_rows(*last_cell, fewest=1)
