@@ -445,3 +445,14 @@ def test_twarcs_table_gives_the_estimates_of_a_clean_one(tmp_path):
     found = wwys.scale("wordscores", posts=tmp_path / "twarc.csv", authors=authors)
     expected = wwys.scale("wordscores", posts=clean, authors=authors)
     assert_frame_equal(found.authors, expected.authors)
+
+
+def test_a_display_name_is_not_taken_for_the_author():
+    posts = pd.DataFrame({"id": ["u1", "u2"], "user_name": "John", "text": QUOTE})
+    assert [author for author, *_ in read(posts)[0]] == ["u1", "u2"]
+
+
+def test_nor_is_a_databases_own_key():
+    posts = pd.DataFrame({"_id": ["a1", "a2"], "writer": "ann", "text": QUOTE})
+    with pytest.raises(wwys.InputError, match="name the right one with --id"):
+        read(posts)

@@ -140,3 +140,10 @@ def test_stata_text(tmp_path, version):
         with pytest.raises(wwys.InputError, match=r"data\.encoding"):
             words_in(file)
         assert words_in(file, encoding="cp1250") == WORDS["cp1250"]
+
+
+@pytest.mark.parametrize("word", ["weiß", "compañero", "económico"])
+def test_a_macs_one_letter_is_not_read_as_punctuation(tmp_path, word):
+    (file := tmp_path / "a.csv").write_text(text_of([word]), "mac-roman")
+    with pytest.raises(wwys.InputError, match=word):
+        words_in(file)

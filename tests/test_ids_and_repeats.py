@@ -150,3 +150,25 @@ def test_times_come_back_as_they_were(spelling):
     times = pd.date_range("2024-12-25 00:10", periods=40, freq="11h", tz="UTC")
     (found,) = readings(pd.Index([*times.strftime(spelling), "", "soon"]))
     assert list(found[:40]) == list(times) and found[40:].isna().all()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "20230105T101500Z",
+        "2023-1-5 10:15:00+00:00",
+        "2023/01/05 11:15:00 +0100",
+        "Thu, 05 Jan 2023 10:15:00 GMT",
+        "Thu, 05 Jan 2023 10:15:00 +0000",
+        "Thursday, January 5, 2023 10:15 AM",
+        "05jan2023 10:15:00",
+    ],
+)
+def test_the_spellings_of_programs(text):
+    (found,) = readings(pd.Index([text, "20230106"]))
+    assert list(found) == list(pd.to_datetime(["2023-01-05 10:15", "2023-01-06 00:00"], utc=True))
+
+
+def test_whether_someone_started_is_no_time(frame, study):
+    people = frame[:3].assign(PROLIFIC_PID=["a", "b", "a"], started=[1, 1, 0])
+    assert list(wwys.read_responses(study, people).ids) == ["1", "2"]

@@ -239,3 +239,18 @@ def test_statas_missing_letters(frame, tmp_path):
     file = save_labelled(people, tmp_path / "a.dta", {}, missing_user_values={"x": ["a"]})
     found = wwys.read_responses(make_study(analysis={"covariates": "x"}), file)
     assert_array_equal(found.variables.x, [20, np.nan, 30])
+
+
+@pytest.mark.parametrize(
+    ("labels", "values", "read_as"),
+    [
+        ({3: "Not sure / No opinion"}, [1, 2, 3, 4, 5], [1, 2, 3, 4, 5]),
+        ({6: "Does not apply"}, [1, 2, 3, 5, 6], [1, 2, 3, 5, np.nan]),
+        ({1: "a", 2: "b", 6: "c", 7: "d"}, [1, 3, 5, 6, 7], [1, 3, 5, 6, 7]),
+        ({0: "a", 50: "b", 85: "c", 100: "d"}, [0, 25, 75, 85, 100], [0, 25, 75, 85, 100]),
+    ],
+)
+def test_a_ratings_own_points_are_kept_and_no_others(frame, tmp_path, labels, values, read_as):
+    file = save_labelled(frame[:5].assign(x=values), tmp_path / "a.sav", {"x": labels})
+    found = wwys.read_responses(make_study(analysis={"covariates": "x", "numeric": "x"}), file)
+    np.testing.assert_array_equal(found.variables.x, read_as)

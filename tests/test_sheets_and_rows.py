@@ -197,3 +197,24 @@ def test_a_small_file_that_expands_too_far_is_refused(tmp_path, monkeypatch, nam
     assert (tmp_path / name).stat().st_size < 2**18
     with pytest.raises(wwys.InputError, match="expands to over 4 MB"):
         wwys.inspect(tmp_path / name)
+
+
+@pytest.mark.parametrize("separator", [",", "\t", ", "])
+@pytest.mark.parametrize("closed_later", [False, True])
+def test_uneven_rows_do_not_hide_a_stray_quote(frame, study, tmp_path, separator, closed_later):
+    lines = frame[:40].assign(comment="none").to_csv(index=False, sep="|").splitlines()
+    lines[10] = lines[10].replace("|none", separator.rstrip(" ") + '"hello')
+    lines[20] = lines[20].removesuffix("|none")
+    if closed_later:
+        lines[30] = lines[30].replace("none", '6" tall')
+    (tmp_path / "a.csv").write_text("\n".join(lines).replace("|", separator))
+    with pytest.raises(wwys.InputError, match="row 11 has a quotation mark"):
+        wwys.read_responses(study, tmp_path / "a.csv")
+
+
+@pytest.mark.parametrize("text", ["We raised $10,000 today.\nThank you", "Austin, TX\n" * 12])
+@pytest.mark.parametrize("name", ["a.csv", "a.csv.gz"])
+def test_a_rightly_quoted_last_cell_may_look_like_rows(tmp_path, text, name):
+    pd.DataFrame({"author": ["a", "b"], "text": ["a", text]}).to_csv(tmp_path / name, index=False)
+    with open_table(tmp_path / name) as table:
+        assert list(table.load([1])[1].str.strip()) == ["a", text.strip()]

@@ -263,9 +263,11 @@ def _past_the_end(column: _Column, numbers: Floats) -> Floats:
     inner = numbers[~column.has_label & ~np.isnan(numbers)]
     if not len(inner):
         return inner
-    labelled = [number(code) for code, label in column.labels.items() if not means_no_answer(label)]
-    above = sorted(code for code in labelled if code is not None and code > inner.max())
-    return np.intersect1d(above[1:], numbers)
+    codes = [number(code) for code, label in column.labels.items() if not means_no_answer(label)]
+    labelled = np.sort([code for code in codes if code is not None])
+    only_the_ends = np.count_nonzero(labelled < inner.max()) == 1
+    beyond_the_upper_end = labelled[2:] if only_the_ends else labelled[:0]
+    return np.intersect1d(beyond_the_upper_end, numbers)
 
 
 def _refuse_suspect_codes(column: _Column, numbers: Floats) -> None:

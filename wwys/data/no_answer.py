@@ -33,7 +33,8 @@ _DECLINED = """
 """
 # Alone, these can be answers: NC is North Carolina, and "Not sure" may be a rating's middle.
 _SHORT_DONT_KNOW = {"dk", "ns", "nsp"}
-_UNCLEAR = _SHORT_DONT_KNOW | {"ref", "na", "nc", "iap", "notsure", "unsure", "noopinion", "other"}
+_MAY_BE_A_POINT = {"notsure", "unsure", "noopinion", "doesnotapply", "other"}
+_UNCLEAR = _SHORT_DONT_KNOW | _MAY_BE_A_POINT | {"ref", "na", "nc", "iap"}
 _NO_VALUE_KEYS = {match_key(text) for text in NO_VALUE}
 _DONT_KNOW_KEYS = {match_key(text) for text in _DONT_KNOW.split(",")}
 _DECLINED_KEYS = {match_key(text) for text in _DECLINED.split(",")}
@@ -53,7 +54,8 @@ def means_no_answer(text: str) -> bool:
     (True, False)
     """
     parts = _parts(text)
-    is_clear = len(parts - {"other"}) > 1 or not parts <= _UNCLEAR
+    is_clear_together = len(parts - {"other"}) > 1 and not parts <= _MAY_BE_A_POINT
+    is_clear = is_clear_together or not parts <= _UNCLEAR
     return match_key(text) in _NO_VALUE_KEYS or is_clear
 
 

@@ -37,6 +37,7 @@ class Repeats:
 
     def later_attempts(self, frame: pd.DataFrame, id_column: int | None, exposed: Bools) -> Bools:
         """Every attempt but a person's first to reach the experiment."""
+        self.clocks = [column for column in self.clocks if not _is_yes_or_no(frame[column])]
         export_ids = [id_column, self.about.get("id")] if self.about else []
         columns = [c for c in dict.fromkeys([*self.panels, *export_ids]) if c is not None]
         again = np.zeros(len(frame), dtype=bool)
@@ -123,6 +124,12 @@ def time_readings(column: pd.Series) -> list[pd.DatetimeIndex]:
     """Each row's time, by each way of reading the column's dates. The likeliest is first."""
     codes = column.cat.codes.to_numpy()
     return [times.take(codes) for times in readings(column.cat.categories.str.strip())]
+
+
+def _is_yes_or_no(column: pd.Series) -> bool:
+    """A column called "started" may say whether, and not when."""
+    answers = {text.strip().lower() for text in column.cat.categories} - {""}
+    return bool(answers) and answers <= {"0", "1", "true", "false", "yes", "no"}
 
 
 def _panel_columns(table: Table, study: Study) -> list[int]:

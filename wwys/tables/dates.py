@@ -12,7 +12,8 @@ _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 _RESPELLINGS = (
     (r"\pZ+", " "),
     (r"^[a-z]{3} ([a-z]{3}) (\d\d) (\S+) \+0000 (\d{4})$", r"\2.\1.\4 \3"),  # Twitter's
-    (r"^(\d\d?)[ -]([a-z]{3})[a-z]*\.?[ -](\d{2,4})", r"\1.\2.\3"),
+    (r"^[a-z]{3,9}, (.+?)( \+0000)?$", r"\1"),  # a day of the week, as in mail and feeds
+    (r"^(\d\d?)[ -]?([a-z]{3})[a-z]*\.?[ -]?(\d{2,4})", r"\1.\2.\3"),
     (r"^([a-z]{3})[a-z]*\.? (\d\d?),? (\d{4})", r"\2.\1.\3"),
     (r"(?:上午|午前|오전) ?([\d:]+)", r"\1 am"),
     ("πμ", "am"),
@@ -24,6 +25,7 @@ _IN_NUMBERS = (
     r"(?:,? (?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<seconds>\d\d)(?:[.,]\d+)?)?"
     r"(?: ?(?P<half>[ap])\.? ?m\.?)?(?: [a-z]{2,4}(?:[+-][\d:]+)?)?)?$"  # one zone serves all rows
 )
+_ISO = r"^\d{4}(-\d\d-\d\d|-\d\d$|$|\d{4}(T|$)|[/-].+:\d\d ?(Z|[+-][\d:]+)$)"
 _DAY = 86_400  # seconds
 _EXCEL_DAYS_BEFORE_1970 = 25_569
 _EXCEL_DAYS = (20_000, 80_000)  # from 1954 to 2119
@@ -40,7 +42,7 @@ def readings(texts: pd.Index) -> list[pd.DatetimeIndex]:
     ['2025-03-13 17:10:00+00:00']
     """
     cells = pa.array(texts.to_numpy(object), pa.string())
-    is_iso = pc.match_substring_regex(cells, r"^\d{4}(-\d\d-\d\d|-\d\d$|$)").to_numpy(False)
+    is_iso = pc.match_substring_regex(cells, _ISO).to_numpy(False)
     iso = pd.to_datetime(texts[is_iso], format="ISO8601", errors="coerce", utc=True)
     seconds = np.full(len(texts), np.nan)
     seconds[is_iso] = _seconds_of(iso)

@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -79,24 +80,24 @@ class _Delimited:
         return len(self.header.names)
 
     def batches(self, positions: Sequence[int]) -> Iterator[Batch]:
-        fewest = 1 if self.separator == "\t" else FEWEST_SWALLOWED
-        last_cell = None
+        last_cell = ""
         try:
             for rows, cells in self._rows_in_order():
                 first = int(np.searchsorted(rows, self.header.rows, "right"))
                 rows, cells = rows[first:], cells[first:]
                 for column in cells.columns:
-                    self._refuse_swallowed_rows(rows, column, fewest)
+                    self._refuse_swallowed_rows(rows, column)
                 if len(rows):
-                    last_cell = rows[-1:], cells.columns[-1][-1:]
+                    last_cell = cells.columns[-1][-1].as_py()
                     yield rows, {i: cells.column(i) for i in positions}
         except pa.ArrowInvalid:
             raise InputError(
                 f"{self.source} has a row of over {self.block // 2**20} MB, which is the limit. "
                 "Look for a quotation mark that is never closed."
             ) from None
-        if last_cell:  # a quotation mark that is never closed ends here
-            self._refuse_swallowed_rows(*last_cell, fewest=1)
+        may_be_left_open = "\n" in last_cell and self.separator in last_cell
+        if may_be_left_open and self._first_misquoted_row:
+            raise self._unclosed_quote(self._first_misquoted_row)
 
     def _rows_in_order(self) -> Iterator[tuple[pd.Index, pa.RecordBatch]]:
         """Arrow sets aside rows with too few or too many cells. They are put back in place."""
@@ -162,7 +163,7 @@ class _Delimited:
             )
         return [*cells, *[""] * self.width][: self.width]
 
-    def _refuse_swallowed_rows(self, rows: pd.Index, cells: pa.Array, fewest: int) -> None:
+    def _refuse_swallowed_rows(self, rows: pd.Index, cells: pa.Array) -> None:
         """A stray quotation mark puts the rows after it into its cell."""
         all_the_text = cells.buffers()[2]
         if all_the_text is None or b"\n" not in all_the_text.to_pybytes():
@@ -172,10 +173,31 @@ class _Delimited:
         lines = pc.count_substring_regex(cells, r"[^\r\n]+").to_numpy()
         separators = pc.count_substring(cells, self.separator).to_numpy()
         as_in_prose = pc.count_substring(cells, f"{self.separator} ").to_numpy()
+        fewest = 1 if self.separator == "\t" else FEWEST_SWALLOWED
         has_a_row_a_line = separators == (lines - 1) * (self.width - 1)
         swallowed = has_a_row_a_line & (separators >= fewest) & (as_in_prose < separators / 2)
         if swallowed.any():
             raise self._unclosed_quote(rows[swallowed.argmax()])
+        # Rows that are uneven, or spaced like prose, need the quotation marks to show it too.
+        suspects = cells.filter(pa.array(separators >= fewest)).to_pylist()
+        if any(map(self._mostly_rows, suspects)) and self._first_misquoted_row:
+            raise self._unclosed_quote(self._first_misquoted_row)
+
+    def _mostly_rows(self, cell: str) -> bool:
+        lines = cell.splitlines()[1:]
+        return sum(line.count(self.separator) == self.width - 1 for line in lines) >= len(lines) / 2
+
+    @cached_property
+    def _first_misquoted_row(self) -> int | None:
+        """Where a quotation mark opens a cell and does not end it. This takes a second pass."""
+        row = 1
+        with io.TextIOWrapper(pa.input_stream(self.path), self.encoding, newline="") as text:
+            try:
+                for _ in csv.reader(text, delimiter=self.separator, strict=True):
+                    row += 1
+            except csv.Error:
+                return row
+        return None
 
     def _unclosed_quote(self, row: int) -> InputError:
         return InputError(

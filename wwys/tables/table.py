@@ -106,7 +106,8 @@ class Table:
         for name in names:
             if (position := self.find(name)) is not None:
                 return position
-            if letters(name) in known:
+            is_several_words = letters(name) != name  # "_id" is no "id", nor "user_name" "username"
+            if is_several_words and letters(name) in known:
                 return known.index(letters(name))
         return None
 
