@@ -118,8 +118,11 @@ def test_nor_do_they_swallow_rows_in_an_unused_column(frame, study, tmp_path, se
         wwys.read_responses(study, tmp_path / "a.csv")
 
 
-def test_nor_does_one_swallow_the_last_row(tmp_path):
-    (tmp_path / "a.csv").write_text('id,group,note\n1,a,x\n2,b,"y\n3,a,z\n')
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("after", [["3,a,z"], ['3,a,6" tall', "4,b,z"]])
+def test_nor_does_one_swallow_a_single_row(tmp_path, line_end, after):
+    lines = ["id,group,note", "1,a,x", '2,b,"y', *after, ""]
+    (tmp_path / "a.csv").write_text(line_end.join(lines), newline="")
     with pytest.raises(wwys.InputError, match="row 3 has a quotation mark"):
         wwys.inspect(tmp_path / "a.csv")
 

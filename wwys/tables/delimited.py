@@ -80,7 +80,6 @@ class _Delimited:
         return len(self.header.names)
 
     def batches(self, positions: Sequence[int]) -> Iterator[Batch]:
-        last_cell = ""
         try:
             for rows, cells in self._rows_in_order():
                 first = int(np.searchsorted(rows, self.header.rows, "right"))
@@ -88,16 +87,12 @@ class _Delimited:
                 for column in cells.columns:
                     self._refuse_swallowed_rows(rows, column)
                 if len(rows):
-                    last_cell = cells.columns[-1][-1].as_py()
                     yield rows, {i: cells.column(i) for i in positions}
         except pa.ArrowInvalid:
             raise InputError(
                 f"{self.source} has a row of over {self.block // 2**20} MB, which is the limit. "
                 "Look for a quotation mark that is never closed."
             ) from None
-        may_be_left_open = "\n" in last_cell and self.separator in last_cell
-        if may_be_left_open and self._first_misquoted_row:
-            raise self._unclosed_quote(self._first_misquoted_row)
 
     def _rows_in_order(self) -> Iterator[tuple[pd.Index, pa.RecordBatch]]:
         """Arrow sets aside rows with too few or too many cells. They are put back in place."""
@@ -165,27 +160,23 @@ class _Delimited:
 
     def _refuse_swallowed_rows(self, rows: pd.Index, cells: pa.Array) -> None:
         """A stray quotation mark puts the rows after it into its cell."""
-        all_the_text = cells.buffers()[2]
-        if all_the_text is None or b"\n" not in all_the_text.to_pybytes():
+        all_the_text = bytes(cells.buffers()[2] or b"")
+        if b"\n" not in all_the_text and b"\r" not in all_the_text:
             return
-        has_line_break = pc.match_substring(cells, "\n")
+        has_line_break = pc.match_substring_regex(cells, r"[\r\n]")
         rows, cells = rows[has_line_break.to_numpy(False)], cells.filter(has_line_break)
-        lines = pc.count_substring_regex(cells, r"[^\r\n]+").to_numpy()
         separators = pc.count_substring(cells, self.separator).to_numpy()
+        if separators.any() and self._first_misquoted_row:
+            raise self._unclosed_quote(self._first_misquoted_row)
+
+        # Two stray marks, such as ditto marks, can make a rightly quoted cell between them.
+        lines = pc.count_substring_regex(cells, r"[^\r\n]+").to_numpy()
         as_in_prose = pc.count_substring(cells, f"{self.separator} ").to_numpy()
         fewest = 1 if self.separator == "\t" else FEWEST_SWALLOWED
         has_a_row_a_line = separators == (lines - 1) * (self.width - 1)
         swallowed = has_a_row_a_line & (separators >= fewest) & (as_in_prose < separators / 2)
         if swallowed.any():
             raise self._unclosed_quote(rows[swallowed.argmax()])
-        # Rows that are uneven, or spaced like prose, need the quotation marks to show it too.
-        suspects = cells.filter(pa.array(separators >= fewest)).to_pylist()
-        if any(map(self._mostly_rows, suspects)) and self._first_misquoted_row:
-            raise self._unclosed_quote(self._first_misquoted_row)
-
-    def _mostly_rows(self, cell: str) -> bool:
-        lines = cell.splitlines()[1:]
-        return sum(line.count(self.separator) == self.width - 1 for line in lines) >= len(lines) / 2
 
     @cached_property
     def _first_misquoted_row(self) -> int | None:
