@@ -456,3 +456,11 @@ def test_nor_is_a_databases_own_key():
     posts = pd.DataFrame({"_id": ["a1", "a2"], "writer": "ann", "text": QUOTE})
     with pytest.raises(wwys.InputError, match="name the right one with --id"):
         read(posts)
+
+
+def test_a_date_gives_its_year_or_is_refused():
+    frame = table(user=HANDLES, created_at=[" 2021-03-01", "1.3.2022 ", "NA"])
+    with open_corpus(PostFiles.of(frame, None, None, "year")) as corpus:
+        assert list(corpus.wave) == ["2021", "2022", ""]
+    with pytest.raises(wwys.InputError, match='"spring 2021", cannot be read'):
+        read(frame.assign(created_at="spring 2021"), wave="year")

@@ -18,6 +18,7 @@ from wwys.base.output import needing_temporary_room
 from wwys.base.parallel import Workers, workers
 from wwys.base.progress import progress_bar
 from wwys.base.temporary import temporary_folder
+from wwys.base.text import quoted
 from wwys.corpus.posts import PostFiles
 from wwys.corpus.reposts import TYPED_REPOST
 from wwys.corpus.tokens import BREAK, USES, Tokenized, tokenize
@@ -166,7 +167,7 @@ def open_corpus(
                         )
                     )
                     times += [_dates(batch.when["date"])] if dates or files.wave else []
-                    waves += [_waves(batch.when["wave"], times[-1])] if files.wave else []
+                    waves += [_waves(batch.when, times[-1])] if files.wave else []
                 rows += len(batch.kept)
                 dropped.update(batch.dropped)
                 advance(len(batch.kept))
@@ -204,7 +205,19 @@ def _dates(texts: pa.Array) -> pd.DatetimeIndex:
     return likeliest.take(distinct.indices.to_numpy())
 
 
-def _waves(given: pa.Array, dates: pd.DatetimeIndex) -> pd.Categorical:
-    named = pa.array(dates.year.astype("Int64")) if given.null_count == len(given) else given
+def _years(texts: pa.Array, dates: pd.DatetimeIndex) -> pa.Array:
+    has_a_digit = pc.match_substring_regex(texts.fill_null(""), r"\d").to_numpy(False)
+    unread = has_a_digit & dates.isna()
+    if unread.any():
+        raise InputError(
+            f"A post's date, {quoted(texts[unread.argmax()].as_py())}, cannot be read, so it has "
+            "no year. Write dates as in 2025-03-31, or name another column with --wave."
+        )
+    return pa.array(dates.year.astype("Int64"))
+
+
+def _waves(when: pa.RecordBatch, dates: pd.DatetimeIndex) -> pd.Categorical:
+    given = when["wave"]
+    named = _years(when["date"], dates) if given.null_count == len(given) else given
     waves = as_ids(named, lambda _, problem: InputError(f"Among the waves, {problem}"))
     return pd.Categorical(waves.to_pandas().astype(str))

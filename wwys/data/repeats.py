@@ -123,7 +123,7 @@ def is_start_time(name: str) -> bool:
 def time_readings(column: pd.Series) -> list[pd.DatetimeIndex]:
     """Each row's time, by each way of reading the column's dates. The likeliest is first."""
     codes = column.cat.codes.to_numpy()
-    return [times.take(codes) for times in readings(column.cat.categories.str.strip())]
+    return [times.take(codes) for times in readings(column.cat.categories)]
 
 
 def _is_yes_or_no(column: pd.Series) -> bool:

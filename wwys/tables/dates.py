@@ -41,9 +41,10 @@ def readings(texts: pd.Index) -> list[pd.DatetimeIndex]:
     >>> [str(times[0]) for times in readings(pd.Index(["13/3/25 5:10 PM"]))]
     ['2025-03-13 17:10:00+00:00']
     """
-    cells = pa.array(texts.to_numpy(object), pa.string())
+    cells = pc.utf8_trim_whitespace(pa.array(texts.to_numpy(object), pa.string()))
     is_iso = pc.match_substring_regex(cells, _ISO).to_numpy(False)
-    iso = pd.to_datetime(texts[is_iso], format="ISO8601", errors="coerce", utc=True)
+    iso_texts = cells.filter(pa.array(is_iso)).to_numpy(False)
+    iso = pd.to_datetime(iso_texts, format="ISO8601", errors="coerce", utc=True)
     seconds = np.full(len(texts), np.nan)
     seconds[is_iso] = _seconds_of(iso)
     unread = np.isnan(seconds)
