@@ -448,8 +448,10 @@ def test_twarcs_table_gives_the_estimates_of_a_clean_one(tmp_path):
 
 
 def test_a_display_name_is_not_taken_for_the_author():
-    posts = pd.DataFrame({"id": ["u1", "u2"], "user_name": "John", "text": QUOTE})
-    assert [author for author, *_ in read(posts)[0]] == ["u1", "u2"]
+    posts = pd.DataFrame({"id": ["u1", "u2"] * 2, "user_name": "John", "text": QUOTE})
+    assert [author for author, *_ in read(posts)[0]] == ["u1", "u2"] * 2
+    with pytest.raises(wwys.InputError, match="seems to be the post's own"):
+        read(posts.assign(id=[101, 102, 103, 104]))
 
 
 def test_nor_is_a_databases_own_key():

@@ -26,6 +26,7 @@ WESTERN = [
     ["£20,000 – £29,999", "“woke”", "€50"],
     ["café libre", "naïve élite", "Überfremdung", "peña"],
     ["it’s fine—really"],
+    ["Good survey—thanks", "Well…maybe not", "Democrat–leaning"],
     ["left–right", "«oui»", "§ 5"],
     ["São Paulo", "não diria"],
 ]

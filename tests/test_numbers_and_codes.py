@@ -123,8 +123,9 @@ def test_an_empty_list_of_codes_keeps_such_words_as_categories(read):
     assert list(found.variables.x) == ["Yes", "Unknown"]
 
 
-def test_a_label_past_the_end_of_a_rating_needs_the_users_word(frame, tmp_path):
-    labels = {"x": {1: "left", 7: "right", 8: "none of these"}}
+@pytest.mark.parametrize("more", [{}, {4: "centre"}, {-1: "not in this wave"}])
+def test_a_label_past_the_end_of_a_rating_needs_the_users_word(frame, tmp_path, more):
+    labels = {"x": {1: "left", 7: "right", 8: "none of these"} | more}
     file = save_labelled(frame[:5].assign(x=[1, 2, 6, 7, 8]), tmp_path / "a.sav", labels)
     with pytest.raises(wwys.InputError, match=r"missing_in: \{x: \[8\]\}"):
         wwys.read_responses(make_study(analysis={"covariates": "x"}), file)
@@ -247,7 +248,7 @@ def test_statas_missing_letters(frame, tmp_path):
         ({3: "Not sure / No opinion"}, [1, 2, 3, 4, 5], [1, 2, 3, 4, 5]),
         ({6: "Does not apply"}, [1, 2, 3, 5, 6], [1, 2, 3, 5, np.nan]),
         ({1: "a", 2: "b", 6: "c", 7: "d"}, [1, 3, 5, 6, 7], [1, 3, 5, 6, 7]),
-        ({0: "a", 50: "b", 85: "c", 100: "d"}, [0, 25, 75, 85, 100], [0, 25, 75, 85, 100]),
+        ({0: "a", 15: "b", 85: "c", 100: "d"}, [0, 25, 75, 85, 100], [0, 25, 75, 85, 100]),
     ],
 )
 def test_a_ratings_own_points_are_kept_and_no_others(frame, tmp_path, labels, values, read_as):

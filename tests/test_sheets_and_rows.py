@@ -221,3 +221,9 @@ def test_a_rightly_quoted_last_cell_may_look_like_rows(tmp_path, text, name):
     pd.DataFrame({"author": ["a", "b"], "text": ["a", text]}).to_csv(tmp_path / name, index=False)
     with open_table(tmp_path / name) as table:
         assert list(table.load([1])[1].str.strip()) == ["a", text.strip()]
+
+
+def test_a_space_after_a_quoted_cell_swallows_nothing(tmp_path):
+    (tmp_path / "a.csv").write_text('id,note\n1,"a, b\nc"\n2,"x" \n3,y\n')
+    with open_table(tmp_path / "a.csv") as table:
+        assert list(table.load([0])[0]) == ["1", "2", "3"]

@@ -28,14 +28,15 @@ _CELL_END = re.compile(rb'[,;\t\r\n"]')
 _TELLING = re.compile(rb"[\0\x80-\xff]")
 # Windows's curly quotes, dashes and currency signs, which chardet mistakes for a Mac's letters.
 _MARK = rb"[\x80\x85\x91-\x97\xa3\xab\xb0\xbb\xbd]"
+_MAC_SPANISH = rb"(?<=[aeiou])\x96[aeiou]|\x97[a-z](ic|og)[ao]s?\b"  # compañero, económico
 _TYPOGRAPHY = re.compile(
     rb"\xa0"  # a space that does not break
     rb"|(?<![a-z])\xa7"  # a section sign, which after a letter is a Mac's ß
     rb"|\x92(?=(s|t|d|m|re|ve|ll)\b)"  # an English apostrophe
-    rb"|(?<![a-z])%b|%b(?![a-z])" % (_MARK, _MARK),
+    rb"|(?<=[a-z]{4})(?!%b)[\x85\x96\x97](?=[a-z]{3})"  # a dash between words
+    rb"|(?<![a-z])%b|%b(?![a-z])" % (_MAC_SPANISH, _MARK, _MARK),
     re.IGNORECASE,
 )
-_BETWEEN_WORDS = re.compile(rb"(?<=[a-z]{4})[\x85\x96\x97](?=[a-z]{3})", re.IGNORECASE)
 _MAC_LETTER = re.compile(rb"[a-z][\x8a\x8e\x9f]")  # ä, é and ü, which Western has as Š, Ž and Ÿ
 
 
@@ -48,7 +49,7 @@ def encoding_of(blocks: Iterable[bytes], source: str, mend: str, stated: str | N
     cells = _cells_beyond_ascii(blocks)
     if not cells:
         return "utf-8"
-    worded = _with_letters_beyond_ascii(cells)
+    worded = [cell for cell in cells if _TELLING.search(_TYPOGRAPHY.sub(b"", cell))]
     sample = b"\n".join(worded)
     guesses = chardet.detect_all(
         sample, ignore_threshold=True, include_encodings=_CANDIDATES, empty_input_encoding=WESTERN
@@ -80,15 +81,6 @@ def encoding_of(blocks: Iterable[bytes], source: str, mend: str, stated: str | N
         f"{quoted(example.decode(best, 'replace'), 40)}, and in {WESTERN} "
         f"{quoted(example.decode(WESTERN, 'replace'), 40)}. {mend}"
     )
-
-
-def _with_letters_beyond_ascii(cells: Collection[bytes]) -> list[bytes]:
-    """A dash between words may be a Mac's ñ or ó, unless there is other Windows typography."""
-    rest = [_TYPOGRAPHY.sub(b"", cell) for cell in cells]
-    has_typography = rest != list(cells)
-    if has_typography:
-        rest = [_BETWEEN_WORDS.sub(b"", cell) for cell in rest]
-    return [cell for cell, left in zip(cells, rest, strict=True) if _TELLING.search(left)]
 
 
 def _cells_beyond_ascii(blocks: Iterable[bytes]) -> Collection[bytes]:

@@ -68,6 +68,7 @@ def _roles(table: Table, id: str | None, text: str | None, wave: str | None) -> 
     if roles["author"] == table.find("id"):
         roles["id"] = roles["author"]
         optional["account"] = names.ACCOUNT_ID
+        optional["display name"] = ["user_name"]
     if author_name in _REPOSTER:
         optional["reposter"] = [_REPOSTER[author_name]]
     if text in (None, "text", "full_text"):
@@ -111,7 +112,7 @@ def _author_role(columns: Columns, source: str, named: bool) -> str:
         log.info('In %s, "id" is the post\'s own, so the id of its account is used.', source)
         return "account"
     if seldom_repeats and not named:
-        if from_a_collector or "date" in columns:
+        if from_a_collector or "date" in columns or "display name" in columns:
             raise InputError(
                 f'{source} has no column for the author, and its "id" seems to be the post\'s own. '
                 "Name the author's column with --id, or give --id id if each row is an author."

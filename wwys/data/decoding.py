@@ -259,15 +259,17 @@ def _beside_the_scale(column: _Column, numbers: Floats, answered: Bools) -> Bool
 
 
 def _past_the_end(column: _Column, numbers: Floats) -> Floats:
-    """Where only the ends of a rating have labels, the labelled numbers beyond its upper end."""
+    """Where not every point of a rating has a label, the labelled numbers beyond its upper end."""
     inner = numbers[~column.has_label & ~np.isnan(numbers)]
     if not len(inner):
         return inner
     codes = [number(code) for code, label in column.labels.items() if not means_no_answer(label)]
     labelled = np.sort([code for code in codes if code is not None])
-    only_the_ends = np.count_nonzero(labelled < inner.max()) == 1
-    beyond_the_upper_end = labelled[2:] if only_the_ends else labelled[:0]
-    return np.intersect1d(beyond_the_upper_end, numbers)
+    is_symmetric = len(np.unique(labelled + labelled[::-1])) == 1  # as are 1, 2, 6 and 7
+    if is_symmetric:
+        return labelled[:0]
+    above = labelled[labelled > inner.max()]
+    return np.intersect1d(above[1:], numbers)
 
 
 def _refuse_suspect_codes(column: _Column, numbers: Floats) -> None:

@@ -12,7 +12,7 @@ _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 _RESPELLINGS = (
     (r"\pZ+", " "),
     (r"^[a-z]{3} ([a-z]{3}) (\d\d) (\S+) \+0000 (\d{4})$", r"\2.\1.\4 \3"),  # Twitter's
-    (r"^[a-z]{3,9}, (.+?)( \+0000)?$", r"\1"),  # a day of the week, as in mail and feeds
+    (r"^[a-z]{3,9}, (.+?)( [+-]\d{4})?$", r"\1"),  # a day of the week, as in mail and feeds
     (r"^(\d\d?)[ -]?([a-z]{3})[a-z]*\.?[ -]?(\d{2,4})", r"\1.\2.\3"),
     (r"^([a-z]{3})[a-z]*\.? (\d\d?),? (\d{4})", r"\2.\1.\3"),
     (r"(?:上午|午前|오전) ?([\d:]+)", r"\1 am"),

@@ -180,15 +180,18 @@ class _Delimited:
 
     @cached_property
     def _first_misquoted_row(self) -> int | None:
-        """Where a quotation mark opens a cell and does not end it. This takes a second pass."""
-        row = 1
+        """Where a cell runs over lines and no quotation mark ends it. This is a second pass."""
         with io.TextIOWrapper(pa.input_stream(self.path), self.encoding, newline="") as text:
-            try:
-                for _ in csv.reader(text, delimiter=self.separator, strict=True):
-                    row += 1
-            except csv.Error:
-                return row
-        return None
+            reader = csv.reader(text, delimiter=self.separator, strict=True)
+            row = 0
+            while True:
+                row, first_line = row + 1, reader.line_num + 1
+                try:
+                    if next(reader, None) is None:
+                        return None
+                except csv.Error:
+                    if reader.line_num > first_line:
+                        return row
 
     def _unclosed_quote(self, row: int) -> InputError:
         return InputError(

@@ -106,8 +106,8 @@ class Table:
         for name in names:
             if (position := self.find(name)) is not None:
                 return position
-            is_several_words = letters(name) != name  # "_id" is no "id", nor "user_name" "username"
-            if is_several_words and letters(name) in known:
+            has_a_lookalike = name in ("id", "username")  # a database's _id, a display user_name
+            if letters(name) in known and not has_a_lookalike:
                 return known.index(letters(name))
         return None
 
