@@ -37,7 +37,8 @@ class Repeats:
 
     def later_attempts(self, frame: pd.DataFrame, id_column: int | None, exposed: Bools) -> Bools:
         """Every attempt but a person's first to reach the experiment."""
-        self.clocks = [column for column in self.clocks if not _is_yes_or_no(frame[column])]
+        loaded = [column for column in self.clocks if column in frame]
+        self.clocks = [column for column in loaded if not _is_yes_or_no(frame[column])]
         export_ids = [id_column, self.about.get("id")] if self.about else []
         columns = [c for c in dict.fromkeys([*self.panels, *export_ids]) if c is not None]
         again = np.zeros(len(frame), dtype=bool)
